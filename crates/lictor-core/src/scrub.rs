@@ -1,0 +1,202 @@
+//! Finds known secrets in anything that is about to leave the host or be stored.
+
+mod spellings;
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use aho_corasick::AhoCorasick;
+use arc_swap::ArcSwap;
+use serde_json::Value;
+
+/// What stands where a secret stood.
+pub const REDACTED: &str = "[redacted]";
+
+/// How many values of one credential are still scrubbed after it has rotated past them.
+const KEPT_PER_SOURCE: usize = 32;
+
+/// Every secret and token that this process has seen. Clones share one set.
+#[derive(Clone, Default)]
+pub struct Secrets(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    known: Mutex<VecDeque<Known>>,
+    scrubber: ArcSwap<Scrubber>,
+}
+
+struct Known {
+    source: String,
+    value: Vec<u8>,
+    is_token: bool,
+}
+
+impl Secrets {
+    /// An empty set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Scrubs `value` from now on. `source` names where it came from: the last 32 values of each
+    /// source are kept, so that one which rotates for ever takes bounded memory.
+    pub fn hide(&self, source: &str, value: &[u8]) {
+        self.add(source, value, false);
+    }
+
+    /// Scrubs a token that callers present to the host, and keeps it out of outgoing requests.
+    pub fn hide_token(&self, source: &str, value: &[u8]) {
+        self.add(source, value, true);
+    }
+
+    /// A scrubber for all that is known now.
+    pub fn scrubber(&self) -> Arc<Scrubber> {
+        self.0.scrubber.load_full()
+    }
+
+    fn add(&self, source: &str, value: &[u8], is_token: bool) {
+        let mut known = self.0.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same = |old: &Known| old.source == source && old.value == value;
+        if value.is_empty() || known.iter().any(is_same) {
+            return;
+        }
+        let earlier: Vec<_> = (0..known.len()).filter(|&at| known[at].source == source).collect();
+        if earlier.len() >= KEPT_PER_SOURCE {
+            known.remove(earlier[0]);
+        }
+        known.push_back(Known { source: source.to_owned(), value: value.to_vec(), is_token });
+        self.0.scrubber.store(Arc::new(Scrubber::new(known.iter())));
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secrets(..)")
+    }
+}
+
+/// Replaces secrets with [`REDACTED`]: raw, percent-encoded, JSON-escaped, or inside base64.
+#[derive(Default)]
+pub struct Scrubber {
+    finder: Option<AhoCorasick>,
+    /// Each spelling that `finder` looks for, and whether it is a token's.
+    spellings: Vec<(Vec<u8>, bool)>,
+}
+
+impl Scrubber {
+    #[expect(clippy::expect_used, reason = "building fails only past two billion states")]
+    fn new<'a>(known: impl Iterator<Item = &'a Known>) -> Self {
+        let spell = |secret: &'a Known| {
+            spellings::of(&secret.value).into_iter().map(|bytes| (bytes, secret.is_token))
+        };
+        let spellings: Vec<_> = known.flat_map(spell).collect();
+        let finder = AhoCorasick::new(spellings.iter().map(|(bytes, _)| bytes));
+        Self { finder: Some(finder.expect("too many secrets to search for")), spellings }
+    }
+
+    /// Whether there is nothing to look for.
+    pub fn is_empty(&self) -> bool {
+        self.finder.is_none()
+    }
+
+    /// The length of the longest spelling: how far a reader must look past the edge of a page.
+    pub fn longest(&self) -> usize {
+        self.finder.as_ref().map_or(0, AhoCorasick::max_pattern_len)
+    }
+
+    /// Where secrets stand in `bytes`, in order. Those that overlap are one span.
+    pub fn spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        let finder = self.finder.as_ref().filter(|_| !crate::sabotage::bypassed("scrubbing"));
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        // Matches come in the order of their ends, so a later one may swallow several before it.
+        for found in finder.into_iter().flat_map(|finder| finder.find_overlapping_iter(bytes)) {
+            let mut span = found.range();
+            while let Some(earlier) = spans.pop_if(|earlier| earlier.end > span.start) {
+                span.start = span.start.min(earlier.start);
+            }
+            spans.push(span);
+        }
+        spans
+    }
+
+    /// Whether `bytes` hold a token that callers present to the host.
+    pub fn holds_token(&self, bytes: &[u8]) -> bool {
+        let mut found = self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(bytes));
+        found.any(|found| self.spellings[found.pattern()].1)
+    }
+
+    /// How much of a stream's `pending` bytes can be scrubbed and passed on now. The rest may be
+    /// the start of a secret, and must wait for the next chunk or the end.
+    pub fn settled(&self, pending: &[u8]) -> usize {
+        let begins_secret = |&start: &usize| {
+            let tail = &pending[start..];
+            self.spellings
+                .iter()
+                .any(|(bytes, _)| bytes.len() > tail.len() && bytes.starts_with(tail))
+        };
+        let mut starts = pending.len().saturating_sub(self.longest())..pending.len();
+        let Some(cut) = starts.find(begins_secret) else { return pending.len() };
+        let across = self.spans(pending).into_iter().find(|span| span.contains(&cut));
+        across.map_or(cut, |span| span.start)
+    }
+
+    /// `bytes` without secrets.
+    pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let spans = self.spans(bytes);
+        if spans.is_empty() {
+            return Cow::Borrowed(bytes);
+        }
+        let (mut clean, mut from) = (Vec::with_capacity(bytes.len()), 0);
+        for span in spans {
+            clean.extend_from_slice(&bytes[from..span.start]);
+            clean.extend_from_slice(REDACTED.as_bytes());
+            from = span.end;
+        }
+        clean.extend_from_slice(&bytes[from..]);
+        Cow::Owned(clean)
+    }
+
+    /// `text` without secrets.
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.bytes(text.as_bytes()) {
+            Cow::Borrowed(_) => Cow::Borrowed(text),
+            Cow::Owned(clean) => Cow::Owned(String::from_utf8_lossy(&clean).into_owned()),
+        }
+    }
+
+    /// Scrubs a string in place, and says whether it held a secret.
+    pub fn string(&self, text: &mut String) -> bool {
+        let Cow::Owned(clean) = self.text(text) else { return false };
+        *text = clean;
+        true
+    }
+
+    /// Scrubs every string and key in `value`, and says whether any held a secret.
+    pub fn json(&self, value: &mut Value) -> bool {
+        match value {
+            _ if self.is_empty() => false,
+            Value::String(text) => self.string(text),
+            Value::Array(items) => items.iter_mut().fold(false, |any, item| self.json(item) | any),
+            Value::Object(fields) => {
+                let in_keys = fields.keys().any(|key| !self.spans(key.as_bytes()).is_empty());
+                if in_keys {
+                    let scrub = |(key, field): (String, _)| (self.text(&key).into_owned(), field);
+                    *fields = std::mem::take(fields).into_iter().map(scrub).collect();
+                }
+                fields.values_mut().fold(in_keys, |any, field| self.json(field) | any)
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => false,
+        }
+    }
+}
+
+impl fmt::Debug for Scrubber {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Scrubber(..)")
+    }
+}
+
+#[cfg(test)]
+mod tests;

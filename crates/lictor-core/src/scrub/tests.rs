@@ -1,0 +1,95 @@
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+
+use super::*;
+
+const SECRET: &str = "s3cr/et+key=\"42\"";
+
+fn knowing(values: &[&str]) -> Arc<Scrubber> {
+    let secrets = Secrets::new();
+    values.iter().for_each(|value| secrets.hide("test", value.as_bytes()));
+    secrets.scrubber()
+}
+
+#[test]
+fn every_common_spelling_is_scrubbed() {
+    let alone = STANDARD.encode(SECRET);
+    for spelling in [
+        SECRET,
+        "s3cr%2Fet%2Bkey%3D%2242%22",
+        "s3cr%2fet%2bkey%3d%2242%22",
+        "s3cr/et%2Bkey%3D%2242%22",
+        r#"s3cr\/et+key=\"42\""#,
+        &alone,
+    ] {
+        assert_eq!(knowing(&[SECRET]).text(&format!("a {spelling} z")), "a [redacted] z");
+    }
+}
+
+#[test]
+fn a_secret_is_found_anywhere_inside_base64() {
+    for before in ["", "u", "u:", "Bearer "] {
+        let encoded = STANDARD.encode(format!("{before}{SECRET} and more"));
+        assert!(knowing(&[SECRET]).text(&encoded).contains(REDACTED), "{before}");
+    }
+}
+
+#[test]
+fn secrets_that_overlap_leave_nothing_of_either() {
+    assert_eq!(knowing(&["abcdefgh", "efghijkl", "cd"]).text("-abcdefghijkl-"), "-[redacted]-");
+}
+
+#[test]
+fn json_keys_and_nested_strings_are_scrubbed() {
+    let mut value = json!({SECRET: [1, {"a": format!("x{SECRET}")}]});
+    assert!(knowing(&[SECRET]).json(&mut value));
+    assert_eq!(value, json!({REDACTED: [1, {"a": "x[redacted]"}]}));
+}
+
+#[test]
+fn only_tokens_count_as_tokens() {
+    let secrets = Secrets::new();
+    secrets.hide("key", b"provider-key");
+    secrets.hide_token("coder", b"coder-token");
+    assert!(secrets.scrubber().holds_token(b"Bearer coder-token"));
+    assert!(!secrets.scrubber().holds_token(b"Bearer provider-key"));
+}
+
+#[test]
+fn a_source_that_rotates_forgets_only_its_own_oldest_values() {
+    let secrets = Secrets::new();
+    secrets.hide("steady", b"steady-value");
+    (0..=KEPT_PER_SOURCE).for_each(|n| secrets.hide("rotating", format!("<{n}-value>").as_bytes()));
+    let clean = secrets.scrubber().text("steady-value <0-value> <1-value>").into_owned();
+    assert_eq!(clean, "[redacted] <0-value> [redacted]");
+}
+
+#[test]
+fn a_stream_holds_back_only_what_may_begin_a_secret() {
+    assert_eq!(knowing(&[SECRET]).settled(b"data: one\n\n"), 11);
+    assert_eq!(knowing(&[SECRET]).settled(b"data: s3cr"), 6);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn chunks_scrub_as_the_whole_does(chunks in prop::collection::vec("[ab]{0,6}", 0..12)) {
+        let scrubber = knowing(&["abaab", "bbab"]);
+        let (mut pending, mut streamed) = (Vec::new(), Vec::new());
+        for chunk in &chunks {
+            pending.extend_from_slice(chunk.as_bytes());
+            let ready: Vec<_> = pending.drain(..scrubber.settled(&pending)).collect();
+            streamed.extend_from_slice(&scrubber.bytes(&ready));
+        }
+        streamed.extend_from_slice(&scrubber.bytes(&pending));
+        prop_assert_eq!(streamed, scrubber.bytes(chunks.concat().as_bytes()).into_owned());
+    }
+}

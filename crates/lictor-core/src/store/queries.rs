@@ -1,0 +1,80 @@
+//! What the layers and doors ask a store to read.
+
+use jiff::Timestamp;
+use rust_decimal::Decimal;
+
+use crate::{CallId, CallState, Unit};
+
+/// Which of a call's payloads to read. A request can be megabytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// Neither.
+    #[default]
+    Bare,
+    /// The outcome.
+    Outcome,
+    /// The request and the outcome.
+    Whole,
+}
+
+/// Which calls to list.
+#[derive(Clone, Debug, Default)]
+pub struct CallFilter {
+    /// Only this agent's.
+    pub agent: Option<String>,
+    /// Only those in this state.
+    pub state: Option<CallState>,
+    /// Only those that come after this one in the chosen order.
+    pub after: Option<CallId>,
+    /// The order; else oldest first.
+    pub newest_first: bool,
+    /// At most this many. A page is also cut once its payloads pass a few megabytes.
+    pub limit: u32,
+    /// Which payloads to read.
+    pub detail: Detail,
+}
+
+/// Part of a list.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Page<T, Cursor> {
+    /// This part.
+    pub items: Vec<T>,
+    /// Where the next part starts, if there may be one.
+    pub next: Option<Cursor>,
+}
+
+impl<T, Cursor> Page<T, Cursor> {
+    #[doc(hidden)]
+    pub fn new(items: Vec<T>, next: Option<Cursor>) -> Self {
+        Self { items, next }
+    }
+}
+
+/// Which records to read.
+#[derive(Clone, Debug, Default)]
+pub struct RecordFilter {
+    /// Only those with a greater `seq`.
+    pub after: i64,
+    /// Only this agent's.
+    pub agent: Option<String>,
+    /// Only this call's.
+    pub call: Option<CallId>,
+}
+
+/// One allowance in one window, as the ledger has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Account {
+    /// The budget's id.
+    pub budget: String,
+    /// Whose allowance.
+    pub scope: String,
+    /// What is counted.
+    pub unit: Unit,
+    /// The window's start and end; none if it lasts for ever.
+    pub window: Option<(Timestamp, Timestamp)>,
+    /// What has been charged, less credits.
+    pub spent: Decimal,
+    /// What is set aside.
+    pub held: Decimal,
+}

@@ -1,0 +1,1 @@
+//! Lictor's reference host: configuration, composition and doors. A part of the lictor crate, with no API of its own.

@@ -1,0 +1,1 @@
+//! Lictor's HTTP capability. A part of the lictor crate, with no API of its own.
