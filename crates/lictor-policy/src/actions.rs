@@ -1,0 +1,103 @@
+//! The built-in actions, and how a rule names actions.
+
+use lictor_core::Action;
+
+use crate::suggest::suggest;
+
+const FILE_ARGS: &[&str] = &["operation", "path", "size"];
+const HTTP_ARGS: &[&str] = &["method", "host", "path", "query", "headers", "json"];
+
+/// Each built-in action, with the fields of its `args` where those are fixed.
+const BUILT_IN: [(&str, Option<&[&str]>); 8] = [
+    ("fs:read", Some(FILE_ARGS)),
+    ("fs:write", Some(FILE_ARGS)),
+    ("http:read", Some(HTTP_ARGS)),
+    ("http:write", Some(HTTP_ARGS)),
+    ("net:connect", Some(&["host", "port"])),
+    ("proc:spawn", Some(&["argv", "cwd"])),
+    ("model:call", Some(&["max_output_tokens", "stream", "tools"])),
+    ("tool:call", None),
+];
+
+/// How a family of actions writes its resources and patterns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    Path,
+    Url,
+    Endpoint,
+    Command,
+    Seat,
+    Tool,
+    /// A team's own action.
+    Name,
+}
+
+impl Syntax {
+    pub(crate) fn of(action: &str) -> Self {
+        match family(action) {
+            "fs" => Self::Path,
+            "http" => Self::Url,
+            "net" => Self::Endpoint,
+            "proc" => Self::Command,
+            "model" => Self::Seat,
+            "tool" => Self::Tool,
+            _ => Self::Name,
+        }
+    }
+
+    /// The most segments that a name has. The last may hold slashes of its own.
+    pub(crate) fn max_segments(self) -> usize {
+        match self {
+            Self::Seat => 1,
+            Self::Tool => 2,
+            _ => usize::MAX,
+        }
+    }
+
+    pub(crate) fn is_network(self) -> bool {
+        matches!(self, Self::Url | Self::Endpoint)
+    }
+}
+
+pub(crate) fn built_in() -> impl Iterator<Item = Action> {
+    BUILT_IN.iter().map(|(name, _)| Action::from_static(name))
+}
+
+/// The fields of an action's `args`, unless they are up to a tool or a team.
+pub(crate) fn fixed_args(action: &Action) -> Option<&'static [&'static str]> {
+    BUILT_IN.iter().find(|(name, _)| *name == action.as_str()).and_then(|(_, args)| *args)
+}
+
+/// Whether `written`, an action or `family:*`, names `action`.
+pub(crate) fn names(written: &str, action: &Action) -> bool {
+    written == action.as_str() || written.strip_suffix(":*") == Some(family(action.as_str()))
+}
+
+/// Checks what can be checked of an action or `family:*` without knowing a team's own actions.
+pub(crate) fn check_spelling(written: &str) -> Result<(), String> {
+    let is_word = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+    };
+    let may_be_own = Syntax::of(&written.to_ascii_lowercase()) == Syntax::Name
+        && written
+            .split_once(':')
+            .is_some_and(|(family, verb)| is_word(family) && (verb == "*" || is_word(verb)));
+    if may_be_own || built_in().any(|action| names(written, &action)) {
+        Ok(())
+    } else {
+        Err(unknown(written, &built_in().collect::<Vec<_>>()))
+    }
+}
+
+pub(crate) fn unknown(written: &str, known: &[Action]) -> String {
+    let fix = if known.iter().any(|action| family(action.as_str()) == written) {
+        format!("did you mean \"{written}:*\"?")
+    } else {
+        suggest(written, known.iter().map(Action::as_str))
+    };
+    format!("\"{written}\" is not an action; {fix}")
+}
+
+fn family(action: &str) -> &str {
+    action.split_once(':').map_or(action, |(family, _)| family)
+}

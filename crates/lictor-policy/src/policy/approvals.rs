@@ -1,0 +1,39 @@
+//! Who may answer an ask, and when a remembered answer serves.
+
+use lictor_core::{Ask, Capability, Grant};
+
+use crate::{Pattern, Policy};
+
+impl Policy {
+    /// Whether `person` may answer an ask: by its rule as it now stands, or as it stood if it is
+    /// gone. Where the policy declares its approvers, the person must be one of them too.
+    pub fn admits(&self, ask: &Ask, person: &str) -> bool {
+        let named = self.named_approvers(ask);
+        self.known.approvers.as_ref().is_none_or(|declared| declared.contains(person))
+            && (named.is_empty() || named.iter().any(|name| name == person))
+    }
+
+    /// All who are known by name and may answer an ask.
+    pub fn waiting_for(&self, ask: &Ask) -> Vec<String> {
+        match &self.known.approvers {
+            Some(all) => all.iter().filter(|person| self.admits(ask, person)).cloned().collect(),
+            None => self.named_approvers(ask).to_vec(),
+        }
+    }
+
+    fn named_approvers<'a>(&'a self, ask: &'a Ask) -> &'a [String] {
+        let place = self.rules.binary_search_by(|rule| (*rule.id).cmp(&ask.rule)).ok();
+        &place.and_then(|place| self.rules[place].ask.as_ref()).unwrap_or(ask).approvers
+    }
+}
+
+/// Whether a grant answers this ask for this capability. Its agent, expiry and uses are the
+/// store's to check.
+pub fn grant_covers(grant: &Grant, ask: &Ask, capability: &Capability) -> bool {
+    ask.rememberable
+        && grant.rule == ask.rule
+        && grant.rule_hash == ask.rule_hash
+        && grant.actions.contains(&capability.action)
+        && Pattern::parse(&capability.action, &grant.pattern)
+            .is_ok_and(|pattern| pattern.matches(&capability.resource))
+}
