@@ -1,16 +1,21 @@
 //! A rule's `when`: a CEL expression, checked at load and bounded when it runs.
 
+mod regexes;
 mod survey;
 mod values;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock};
+use std::thread;
 
 use cel::common::types::CelBool;
+use cel::common::value::CowVal;
+use cel::context::VariableResolver;
 use cel::{Context, Env, IdedExpr};
 use lictor_core::Action;
 
+use self::regexes::Regexes;
 use self::survey::Survey;
 use self::values::{Bindings, Variable};
 use crate::suggest::suggest;
@@ -18,13 +23,19 @@ use crate::{ConditionOutcome, Query, actions};
 
 const MAX_LENGTH: usize = 4096;
 const MAX_NESTING: u16 = 24;
+/// Unoptimised, the parser takes some 200 KiB of stack a level, more than a caller's thread has.
+const PARSER_STACK: usize = 16 << 20;
 /// The most turns that a condition's loops may take, judged from the longest list that it reads.
 const MAX_TURNS: usize = 1_000_000;
 const MAX_MESSAGE_CHARS: usize = 200;
+const ENGINE_FAILED: &str = "the CEL engine failed";
 
 /// The standard functions and macros, built once for all conditions.
-static ENV: LazyLock<Arc<Env>> =
-    LazyLock::new(|| Arc::new(Env::stdlib().with_optional_support(false)));
+static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
+    let mut env = Env::stdlib().with_optional_support(false);
+    regexes::add_overloads(&mut env);
+    Arc::new(env)
+});
 
 pub(crate) struct Condition {
     expression: IdedExpr,
@@ -38,8 +49,8 @@ impl Condition {
         actions: &[Action],
         agents: Option<&BTreeSet<String>>,
     ) -> Result<Self, String> {
-        let expression = parse(text)?;
-        let condition = Self { survey: Survey::of(&expression)?, expression };
+        let mut expression = parse(text)?;
+        let condition = Self { survey: Survey::of(&mut expression)?, expression };
         condition.check_args(actions)?;
         condition.check_can_hold(actions, agents)?;
         Ok(condition)
@@ -66,8 +77,9 @@ impl Condition {
 
     fn run(&self, bindings: &Bindings<'_>) -> Result<bool, String> {
         contained(|| {
+            let scope = Scope { bindings, regexes: &self.survey.regexes };
             let mut context = Context::with_env(Arc::clone(&ENV));
-            context.set_variable_resolver(bindings);
+            context.set_variable_resolver(&scope);
             let value = cel::Value::resolve_val(&self.expression, &context).map_err(brief)?;
             value.downcast_ref::<CelBool>().map(|truth| *truth.inner()).ok_or_else(|| {
                 format!("its result is of type {}, not true or false", value.get_type().name())
@@ -114,6 +126,18 @@ impl Condition {
     }
 }
 
+/// All that a name in a condition can stand for.
+struct Scope<'s, 'q> {
+    bindings: &'s Bindings<'q>,
+    regexes: &'s Regexes,
+}
+
+impl VariableResolver for Scope<'_, '_> {
+    fn resolve<'b>(&'b self, name: &str) -> Option<CowVal<'b, 'b>> {
+        self.bindings.named(name).or_else(|| self.regexes.named(name)).map(CowVal::Borrowed)
+    }
+}
+
 fn parse(text: &str) -> Result<IdedExpr, String> {
     if text.trim().is_empty() {
         return Err("it is empty; write a condition, or leave it out".into());
@@ -121,20 +145,25 @@ fn parse(text: &str) -> Result<IdedExpr, String> {
     if text.len() > MAX_LENGTH {
         return Err(format!("it has more than {MAX_LENGTH} bytes; split the rule"));
     }
-    contained(|| {
+    let parse = || {
         ENV.parser().max_recursion_depth(MAX_NESTING).parse(text).map_err(|failure| {
             let cause = failure.errors.first().map_or_else(String::new, |error| {
                 format!(" at line {}, column {}: {}", error.pos.0, error.pos.1, brief(&error.msg))
             });
             format!("it does not parse as CEL{cause}")
         })
+    };
+    thread::scope(|scope| {
+        let parser = thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, parse);
+        let parser = parser.map_err(|error| format!("no thread could parse it: {error}"))?;
+        parser.join().unwrap_or_else(|_| Err(ENGINE_FAILED.into()))
     })
 }
 
 /// The `cel` crate panics on what it holds impossible. Its state does not outlive the work, so
 /// a panic can be an error like any other.
 fn contained<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("the CEL engine failed".into()))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(ENGINE_FAILED.into()))
 }
 
 /// CEL's errors quote the values at fault, which may be as long as a request.

@@ -1,12 +1,16 @@
-//! Walks a condition once, to refuse unknown names and to learn what it reads.
+//! Walks a condition once, to refuse unknown names, learn what it reads and compile its regexes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, operators};
 
+use super::regexes::Regexes;
 use super::values::{Part, Variable};
 use crate::suggest::suggest;
+
+/// Evaluation recurses on the caller's stack, and the parser does not count `&&` or `||`.
+const MAX_DEPTH: usize = 40;
 
 const TYPES: [&str; 10] =
     ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
@@ -35,12 +39,15 @@ pub(super) struct Survey {
     pub(super) args_fields: BTreeSet<String>,
     /// How deeply its loops over lists of unknown length nest.
     pub(super) loop_depth: u32,
+    pub(super) regexes: Regexes,
     /// The loop variables in scope during the walk.
     bound: Vec<String>,
+    /// How far down the walk is.
+    depth: usize,
 }
 
 impl Survey {
-    pub(super) fn of(expression: &IdedExpr) -> Result<Self, String> {
+    pub(super) fn of(expression: &mut IdedExpr) -> Result<Self, String> {
         let mut survey = Self::default();
         survey.walk(expression, 0)?;
         if is_never_boolean(&expression.expr) {
@@ -54,42 +61,60 @@ impl Survey {
     }
 
     /// `loops` counts the loops around this expression.
-    fn walk(&mut self, expression: &IdedExpr, loops: u32) -> Result<(), String> {
+    fn walk(&mut self, expression: &mut IdedExpr, loops: u32) -> Result<(), String> {
         self.loop_depth = self.loop_depth.max(loops);
         if let Some((root, path)) = as_path(&expression.expr) {
             return self.note(root, &path);
         }
-        match &expression.expr {
+        if self.depth == MAX_DEPTH {
+            return Err("it is nested too deeply; split the rule".into());
+        }
+        self.depth += 1;
+        self.walk_within(&mut expression.expr, loops)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn walk_within(&mut self, expression: &mut Expr, loops: u32) -> Result<(), String> {
+        match expression {
             Expr::Literal(_) | Expr::Ident(_) => Ok(()),
-            Expr::Select(select) => self.walk(&select.operand, loops),
+            Expr::Select(select) => self.walk(&mut select.operand, loops),
             Expr::Call(call) => self.walk_call(call, loops),
             Expr::Comprehension(comprehension) => self.walk_loop(comprehension, loops),
-            Expr::List(list) => list.elements.iter().try_for_each(|item| self.walk(item, loops)),
-            Expr::Map(map) => map.entries.iter().try_for_each(|entry| match &entry.expr {
-                EntryExpr::MapEntry(entry) => {
-                    self.walk(&entry.key, loops).and_then(|()| self.walk(&entry.value, loops))
-                }
+            Expr::List(list) => {
+                list.elements.iter_mut().try_for_each(|item| self.walk(item, loops))
+            }
+            Expr::Map(map) => map.entries.iter_mut().try_for_each(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(entry) => self
+                    .walk(&mut entry.key, loops)
+                    .and_then(|()| self.walk(&mut entry.value, loops)),
                 EntryExpr::StructField(_) => Err(NO_MESSAGES.into()),
             }),
             Expr::Struct(_) | Expr::Unspecified => Err(NO_MESSAGES.into()),
         }
     }
 
-    fn walk_call(&mut self, call: &CallExpr, loops: u32) -> Result<(), String> {
+    fn walk_call(&mut self, call: &mut CallExpr, loops: u32) -> Result<(), String> {
         check_function(call)?;
         if let (operators::IN, [_, among]) = (call.func_name.as_str(), &call.args[..]) {
             self.loop_depth = self.loop_depth.max(loops + turns_over(among));
         }
-        let mut operands = call.target.as_deref().into_iter().chain(&call.args);
-        operands.try_for_each(|operand| self.walk(operand, loops))
+        let mut operands = call.target.as_deref_mut().into_iter().chain(&mut call.args);
+        operands.try_for_each(|operand| self.walk(operand, loops))?;
+        if let ("matches", Some(regex)) = (call.func_name.as_str(), call.args.last_mut())
+            && let Some(text) = as_text(regex)
+        {
+            regex.expr = self.regexes.add(text)?;
+        }
+        Ok(())
     }
 
-    fn walk_loop(&mut self, each: &ComprehensionExpr, loops: u32) -> Result<(), String> {
-        self.walk(&each.iter_range, loops)?;
-        self.walk(&each.accu_init, loops)?;
+    fn walk_loop(&mut self, each: &mut ComprehensionExpr, loops: u32) -> Result<(), String> {
+        self.walk(&mut each.iter_range, loops)?;
+        self.walk(&mut each.accu_init, loops)?;
         let outer = self.bound.len();
         self.bound.extend([&each.accu_var, &each.iter_var].into_iter().cloned());
-        for inner in [&each.loop_cond, &each.loop_step, &each.result] {
+        for inner in [&mut each.loop_cond, &mut each.loop_step, &mut each.result] {
             self.walk(inner, loops + turns_over(&each.iter_range))?;
         }
         self.bound.truncate(outer);
@@ -136,7 +161,7 @@ fn as_path(expression: &Expr) -> Option<(&str, Vec<&str>)> {
     Some((root, path))
 }
 
-pub(super) fn as_text(expression: &IdedExpr) -> Option<&str> {
+fn as_text(expression: &IdedExpr) -> Option<&str> {
     match &expression.expr {
         Expr::Literal(LiteralValue::String(text)) => Some(text.inner()),
         _ => None,

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey};
 use cel::common::types::{CelNull, CelString, CelUInt};
-use cel::common::value::{CowVal, Val};
-use cel::context::VariableResolver;
+use cel::common::value::Val;
 use lictor_core::Action;
 use serde_json::{Number, Value};
 
@@ -100,6 +99,10 @@ impl<'a> Bindings<'a> {
         bindings
     }
 
+    pub(super) fn named(&self, name: &str) -> Option<&dyn Val> {
+        self.values[Variable::named(name)? as usize].as_deref()
+    }
+
     /// The length of the longest list or map among them.
     pub(super) fn longest(&self) -> usize {
         self.longest
@@ -143,13 +146,6 @@ impl<'a> Bindings<'a> {
                 Box::new(CelMap::from(map))
             }
         })
-    }
-}
-
-impl VariableResolver for Bindings<'_> {
-    fn resolve<'b>(&'b self, name: &str) -> Option<CowVal<'b, 'b>> {
-        let value = self.values[Variable::named(name)? as usize].as_deref()?;
-        Some(CowVal::Borrowed(value))
     }
 }
 
