@@ -130,6 +130,24 @@ impl Call {
         self.asks.iter().filter(move |ask| !answered(ask))
     }
 
+    /// Whether a retry runs it afresh: its outcome is unknown, and doing it twice is harmless.
+    pub fn may_run_again(&self) -> bool {
+        self.state == CallState::Unknown && self.effect != EffectKind::Irreversible
+    }
+
+    /// For a person who expected it to be waiting for them.
+    pub fn why_not_waiting(&self) -> String {
+        let state = match (self.state, self.code.as_deref()) {
+            (CallState::Refused, Some("approval_expired")) => "has expired",
+            (CallState::Refused, Some("approval_denied")) => "was denied",
+            (CallState::Refused, Some("withdrawn")) => "was withdrawn",
+            (CallState::Refused, _) => "was refused",
+            _ if self.approvals.is_empty() => "needed no approval",
+            _ => "was approved",
+        };
+        format!("call {} {state}, and is not waiting for a decision", self.id)
+    }
+
     /// The stored result, or what stands in its place. `waiting_for` is used if it is parked.
     pub fn into_result(
         mut self,

@@ -107,6 +107,12 @@ impl Refusal {
         Self::new(RefusalCode::PermissionDenied, message).by_rule("host-protection")
     }
 
+    #[doc(hidden)]
+    pub fn key_conflict(holder: crate::CallId) -> Self {
+        let message = format!("This key was used for a different request, call {holder}.");
+        Self::new(RefusalCode::IdempotencyConflict, message)
+    }
+
     /// Names the rule that decided.
     pub fn by_rule(mut self, rule: impl Into<String>) -> Self {
         self.rule = Some(rule.into());

@@ -1,0 +1,96 @@
+//! Bounded waits on the store, and what happens when it is slow or fails.
+
+use std::time::Duration;
+
+use lictor_core::store::{Admission, Backend, Closing, Pending, StoreError};
+use lictor_core::{Refusal, RefusalCode};
+use tokio::sync::oneshot;
+use tokio::time::{sleep, timeout};
+
+use super::Kernel;
+
+/// How long a caller waits for the store. It leaves a door time to answer within four seconds.
+const STORE_WAIT: Duration = Duration::from_secs(3);
+/// How long work that nobody is waiting on waits for the store.
+const PATIENT_WAIT: Duration = Duration::from_secs(60);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+pub(super) async fn bounded<T>(pending: Pending<T>) -> Result<T, StoreError> {
+    within(PATIENT_WAIT, pending).await
+}
+
+async fn within<T>(
+    limit: Duration,
+    pending: impl Future<Output = Result<T, StoreError>>,
+) -> Result<T, StoreError> {
+    let stalled = |_| Err(StoreError::new(format!("it did not answer within {limit:?}")));
+    timeout(limit, pending).await.unwrap_or_else(stalled)
+}
+
+fn unavailable(error: &StoreError) -> Refusal {
+    tracing::error!(%error, "the store is unavailable");
+    let message = format!("The host's store is unavailable, so nothing runs: {error}.");
+    Refusal::new(RefusalCode::StoreUnavailable, message)
+}
+
+impl Kernel {
+    pub(crate) async fn wait_for_store<T>(&self, pending: Pending<T>) -> Result<T, StoreError> {
+        within(STORE_WAIT, pending).await
+    }
+
+    /// The store's answer, or the refusal that a call gets for want of one.
+    pub(crate) async fn ask_store<T>(&self, pending: Pending<T>) -> Result<T, Refusal> {
+        self.wait_for_store(pending).await.map_err(|error| unavailable(&error))
+    }
+
+    /// Waits for an opening or a parking. If the caller is refused for want of an answer, the change
+    /// may reach the disk all the same, and `undo` then takes it back.
+    pub(crate) async fn admit<T: Send + 'static>(
+        &self,
+        mut admission: Pending<Admission>,
+        resumed: bool,
+        undo: impl Fn(&dyn Backend) -> Pending<T> + Send + Sync + 'static,
+    ) -> Result<Admission, Refusal> {
+        // An approved call that is undone loses its approval, so it is worth a longer wait.
+        let limit = if resumed { PATIENT_WAIT } else { STORE_WAIT };
+        let (error, unanswered) = match timeout(limit, &mut admission).await {
+            Ok(Ok(admission)) => return Ok(admission),
+            Ok(Err(error)) => (error, None),
+            Err(_) => (StoreError::new(format!("it did not answer in {limit:?}")), Some(admission)),
+        };
+        let kernel = self.clone();
+        self.spawn(async move {
+            let answer = match unanswered {
+                Some(admission) => admission.await.ok(),
+                None => None,
+            };
+            // A new call's id is its own, so undoing is harmless even if nothing was written.
+            // An approved call's id may by now be running under someone else.
+            if answer.map_or(!resumed, |answer| answer == Admission::Admitted) {
+                drop(bounded(undo(kernel.store())).await);
+            }
+        });
+        Err(unavailable(&error))
+    }
+
+    /// Queues an outcome, and keeps at it for as long as this process lives: what has happened must
+    /// reach the journal. Says whether the first attempt did, in time.
+    pub(crate) fn close(&self, closing: Closing) -> impl Future<Output = bool> + Send + use<> {
+        let (kernel, (tell, told)) = (self.clone(), oneshot::channel());
+        let first = self.store().close(closing.clone());
+        self.spawn(async move {
+            let mut attempt = first.await;
+            let _ = tell.send(attempt.is_ok());
+            if let Err(error) = &attempt {
+                tracing::error!(%error, call_id = %closing.call, "an outcome is not journaled yet");
+            }
+            let mut pause = Duration::from_millis(20);
+            while attempt.is_err() {
+                sleep(pause).await;
+                pause = (pause * 2).min(LONGEST_PAUSE);
+                attempt = kernel.store().close(closing.clone()).await;
+            }
+        });
+        async { matches!(timeout(STORE_WAIT, told).await, Ok(Ok(true))) }
+    }
+}

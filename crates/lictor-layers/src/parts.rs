@@ -1,0 +1,155 @@
+//! What Lictor's other crates need of a kernel, and its users do not. `lictor` exports none of it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use lictor_core::store::{Backend, Pending, StoreError};
+use lictor_core::{Call, CallId, Error, ErrorKind, Refusal};
+use lictor_policy::{Caller, Policy};
+use serde_json::Value;
+use tokio::sync::SetOnce;
+use tracing::Instrument;
+
+use crate::case::Ticket;
+use crate::layers::telemetry::Watch;
+use crate::parent::Family;
+use crate::{Answer, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options};
+
+/// A call that came through a door. The host keeps it if it parks, and runs it once it is approved.
+#[derive(Clone, Debug)]
+pub struct ToolCall {
+    /// The tool, if there is one of that name.
+    pub name: Option<Arc<str>>,
+    /// Its arguments, from which the request can be made again.
+    pub arguments: Arc<Value>,
+    /// How far it has come.
+    pub progress: Arc<Progress>,
+}
+
+/// Lets a door see that a call has opened, and leave it running.
+#[derive(Debug, Default)]
+pub struct Progress {
+    opened: SetOnce<(CallId, bool)>,
+    /// Set by whichever comes first: the door leaving, or the result arriving.
+    taken: AtomicBool,
+}
+
+impl Progress {
+    /// Completes once the opening is on disk, with the call's id and whether it is a read.
+    pub async fn opened(&self) -> (CallId, bool) {
+        *self.opened.wait().await
+    }
+
+    /// Has the result kept for later. False if it is too late, since the result is on its way.
+    pub fn leave(&self) -> bool {
+        !self.taken.swap(true, Ordering::AcqRel)
+    }
+
+    pub(crate) fn open(&self, call: CallId, is_read: bool) {
+        let _ = self.opened.set((call, is_read));
+    }
+
+    /// Says whether the door has left.
+    pub(crate) fn finish(&self) -> bool {
+        self.taken.swap(true, Ordering::AcqRel)
+    }
+}
+
+/// A tool call on its way into a stack.
+pub struct Entry(Ticket);
+
+impl Entry {
+    /// A call that has just arrived.
+    pub fn new(kernel: &Kernel, caller: Caller, tool: ToolCall, key: Option<&str>) -> Self {
+        let key = key.map(|key| kernel.key_of(&caller, key));
+        Self(Ticket { key, tool: Some(tool), ..Ticket::new(kernel, caller) })
+    }
+
+    /// Makes this the carrying on of an approved call.
+    #[must_use]
+    pub fn resuming(mut self, approved: Call) -> Self {
+        self.0.resume(approved);
+        self
+    }
+
+    /// Sends the request that the arguments stand for.
+    pub fn submit<C: Guardable>(
+        self,
+        guarded: &Guarded<C>,
+        request: C::Request,
+    ) -> impl Future<Output = Result<Answer<C::Response>, Error>> + Send + use<C> {
+        guarded.submit(request, self.0)
+    }
+
+    /// Refuses a call that no stack can take, such as one with malformed arguments.
+    pub async fn refuse(self, refusal: Refusal) -> Error {
+        let watch = Watch::start("tool", &self.0);
+        let error = self.0.refuse(refusal).instrument(watch.span.clone()).await;
+        watch.finish(Err(&error));
+        error
+    }
+}
+
+/// A handle for the calls that carry on from `first`, which was made through `handle` with
+/// `options`: redirect hops and retries. They are its children, with keys derived from its own.
+pub fn following<C: Guardable>(handle: &Handle<C>, first: CallId, options: &Options) -> Handle<C> {
+    // The children of a child stay confined by the call that they all belong to.
+    if handle.family.is_some() {
+        return handle.clone();
+    }
+    let kernel = &handle.guarded.0.kernel;
+    let key = options.key.as_ref().map(|key| kernel.key_of(&handle.caller, key));
+    Handle { family: Some(Arc::new(Family::following(first, key))), ..handle.clone() }
+}
+
+/// A kernel for administrative commands. It holds no lease, so the store lets it open no call.
+pub fn without_lease(builder: KernelBuilder) -> Kernel {
+    builder.assemble(0)
+}
+
+/// A kernel's insides.
+#[derive(Clone, Copy, Debug)]
+pub struct Insides<'a>(pub &'a Kernel);
+
+impl<'a> Insides<'a> {
+    /// The store.
+    pub fn store(self) -> &'a dyn Backend {
+        self.0.store()
+    }
+
+    /// Waits for the store for as long as a caller should.
+    pub async fn wait<T>(self, pending: Pending<T>) -> Result<T, StoreError> {
+        self.0.wait_for_store(pending).await
+    }
+
+    /// The policy in force.
+    pub fn policy(self) -> Arc<Policy> {
+        self.0.policy()
+    }
+
+    /// Runs a task that a drain waits for.
+    pub fn spawn(self, task: impl Future<Output = ()> + Send + 'static) {
+        self.0.spawn(task);
+    }
+
+    /// Completes once a drain has begun.
+    pub async fn draining(self) {
+        self.0.until_draining().await;
+    }
+
+    /// The call once it is over, or as it stands at the limit.
+    pub async fn until_over(self, call: Call, limit: Duration) -> Call {
+        self.0.watch(call, limit, |call| call.state.is_over()).await
+    }
+
+    /// Notes that the call's own agent is being given its outcome.
+    pub async fn deliver(self, call: &Call) {
+        self.0.deliver(call).await;
+    }
+
+    /// A stored call's result, or what stands in its place.
+    pub fn result_of(self, call: Call) -> Result<Value, ErrorKind> {
+        call.into_result(|call| self.0.waiting_for(call))
+    }
+}

@@ -1,0 +1,143 @@
+//! What the journal is told of a call: scrubbed, and within its size caps.
+
+use std::io;
+
+use lictor_core::journal::Payload;
+use lictor_core::{Digest, Refusal, RefusalCode, Scrubber};
+use serde_json::{Value, json};
+
+use crate::Outcome;
+use crate::case::Case;
+
+/// Arguments or facts past this are abridged, except while they wait for a person.
+const REQUEST_CAP: usize = 64 << 10;
+/// A parked call is kept whole, since a person reads it and the host runs it from there.
+const PARKED_CAP: usize = 64 << 20;
+/// A result past this is kept as its hash and size.
+const RESULT_CAP: usize = 8 << 20;
+/// In an abridged request, a string past this is kept as its hash and size.
+const STRING_CAP: usize = 1 << 10;
+const MESSAGE_CAP: usize = 2 << 10;
+const CAPABILITIES_CAP: usize = 500;
+
+pub(crate) fn opening(case: &Case, scrubber: &Scrubber) -> Payload {
+    seal(request(case, abridged(case.arguments())), scrubber)
+}
+
+pub(crate) fn refusal(case: &Case, refusal: &Refusal, scrubber: &Scrubber) -> Payload {
+    let mut fields = request(case, abridged(case.arguments()));
+    fields["message"] = refusal.message.as_str().into();
+    if let Some(time) = refusal.resets_at {
+        fields["resets_at"] = time.to_string().into();
+    }
+    seal(fields, scrubber)
+}
+
+/// `asked` is what each asking rule is about, by the rule's id.
+pub(crate) fn parking(case: &Case, asked: Value, scrubber: &Scrubber) -> Result<Payload, Refusal> {
+    if size(case.arguments()) + size(&asked) > PARKED_CAP {
+        let message = "A call that needs approval can be at most 64 MiB. Split it up.";
+        return Err(Refusal::new(RefusalCode::TooLarge, message));
+    }
+    let mut arguments = case.arguments().clone();
+    // The host would later run the scrubbed arguments, which are not what was asked for.
+    if scrubber.json(&mut arguments) && case.ticket.tool.is_some() {
+        return Err(Refusal::invalid(
+            "The arguments hold one of the host's secrets or tokens, and a call that waits for \
+             approval is stored. Leave it out: the host adds credentials itself.",
+        ));
+    }
+    let mut fields = request(case, Value::Null);
+    (fields["asked"], fields["caller"]) = (asked, json!(case.ticket.caller));
+    scrubber.json(&mut fields);
+    fields["arguments"] = arguments;
+    Ok(Payload::seal(&fields))
+}
+
+pub(crate) fn result(outcome: Outcome, keep: bool, scrubber: &Scrubber) -> Payload {
+    let Outcome { mut value, replayable, .. } = outcome;
+    scrubber.json(&mut value);
+    let (field, value) = match (replayable, keep) {
+        (false, _) => ("summary", abridged(&value)),
+        (true, true) if size(&value) <= RESULT_CAP => ("result", value),
+        (true, _) => ("summary", hash_and_size(value.to_string())),
+    };
+    Payload::seal(&Value::from_iter([(field, value)]))
+}
+
+pub(crate) fn message(text: &str, scrubber: &Scrubber) -> Payload {
+    let mut text = text.to_owned();
+    tidy_message(&mut text, scrubber);
+    Payload::seal(&json!({"message": text}))
+}
+
+/// Messages quote what callers sent, so they can be long and can hold secrets.
+pub(crate) fn tidy_message(text: &mut String, scrubber: &Scrubber) {
+    scrubber.string(text);
+    if text.len() > MESSAGE_CAP {
+        // The fix is at the end, so the middle goes.
+        let head = text.floor_char_boundary(MESSAGE_CAP / 2);
+        let tail = text.ceil_char_boundary(text.len() - MESSAGE_CAP / 2);
+        text.replace_range(head..tail, "[…]");
+    }
+}
+
+fn request(case: &Case, arguments: Value) -> Value {
+    let needs = &case.description.needs;
+    let shown = needs.iter().take(CAPABILITIES_CAP).map(|need| &need.capability);
+    let mut fields = json!({"capabilities": shown.collect::<Vec<_>>()});
+    if size(&fields) > 4 * REQUEST_CAP {
+        fields["capabilities"] = json!([]);
+    }
+    let omitted = needs.len() - fields["capabilities"].as_array().map_or(0, Vec::len);
+    if omitted > 0 {
+        fields["capabilities_omitted"] = omitted.into();
+    }
+    (fields["arguments"], fields["facts"]) = (arguments, abridged(&case.description.facts));
+    fields
+}
+
+fn seal(mut fields: Value, scrubber: &Scrubber) -> Payload {
+    scrubber.json(&mut fields);
+    Payload::seal(&fields)
+}
+
+fn abridged(value: &Value) -> Value {
+    if size(value) <= REQUEST_CAP {
+        return value.clone();
+    }
+    let shorter = without_long_strings(value);
+    if size(&shorter) <= REQUEST_CAP { shorter } else { hash_and_size(value.to_string()) }
+}
+
+fn without_long_strings(value: &Value) -> Value {
+    match value {
+        Value::String(text) if text.len() > STRING_CAP => hash_and_size(text),
+        Value::Array(items) => items.iter().map(without_long_strings).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, field)| (name, without_long_strings(field))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+fn hash_and_size(text: impl AsRef<str>) -> Value {
+    let text = text.as_ref();
+    json!({"omitted": true, "sha256": Digest::of(text), "size": text.len()})
+}
+
+/// The length of `value` as JSON, without building that.
+fn size(value: &Value) -> usize {
+    struct Counter(usize);
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, value).map_or(usize::MAX, |()| counter.0)
+}
