@@ -126,7 +126,7 @@ impl Pattern {
             (_, Resource::Unreadable) => how == Match::Possibly,
             (Shape::Segments(segments), Resource::Root) => segments.matches([].into_iter()),
             (Shape::Segments(segments), Resource::Name(name)) => {
-                segments.may_end(name)
+                segments.may_match(name)
                     && segments.matches(name.splitn(self.0.syntax.max_segments(), '/'))
             }
             (Shape::Segments(segments), Resource::Command(words)) => {

@@ -109,11 +109,17 @@ fn refuse_joined_stars(text: &str) -> Result<(), String> {
     Ok(())
 }
 
-pub(super) struct Segments(Box<[Segment]>);
+pub(super) struct Segments {
+    list: Box<[Segment]>,
+    /// The longest text that every match contains.
+    needle: Box<str>,
+}
 
 impl FromIterator<Segment> for Segments {
     fn from_iter<I: IntoIterator<Item = Segment>>(segments: I) -> Self {
-        Self(segments.into_iter().collect())
+        let list: Box<[Segment]> = segments.into_iter().collect();
+        let texts = list.iter().flat_map(|segment| [segment.prefix(), segment.suffix()]);
+        Self { needle: texts.max_by_key(|text| text.len()).unwrap_or_default().into(), list }
     }
 }
 
@@ -124,22 +130,22 @@ impl Segments {
 
     /// Whether these are known to match all that `other` do.
     pub(super) fn covers(&self, other: &Self) -> bool {
-        self.align(other.0.iter(), Segment::covers)
+        self.align(other.list.iter(), Segment::covers)
     }
 
-    /// A quick test that spares most `**/*.ext` patterns the full match.
-    pub(super) fn may_end(&self, text: &str) -> bool {
-        self.0.last().is_none_or(|last| text.ends_with(last.suffix()))
+    /// A quick test that spares most full matches of patterns that no key narrows, such as `**/a`.
+    pub(super) fn may_match(&self, text: &str) -> bool {
+        text.contains(&*self.needle)
     }
 
     pub(super) fn is_everything(&self) -> bool {
-        !self.0.is_empty() && self.0.iter().all(|segment| matches!(segment, Segment::Many))
+        !self.list.is_empty() && self.list.iter().all(|segment| matches!(segment, Segment::Many))
     }
 
     /// The text that every match starts with, its segments joined by `/`.
     pub(super) fn prefix(&self) -> String {
         let mut pieces = Vec::new();
-        for segment in &self.0 {
+        for segment in &self.list {
             if !matches!(segment, Segment::Many) {
                 pieces.push(segment.prefix());
             }
@@ -160,10 +166,10 @@ impl Segments {
         let mut next = 0;
         let mut retry = None;
         loop {
-            let segment = self.0.get(next);
+            let segment = self.list.get(next);
             next += 1;
             if let Some(Segment::Many) = segment {
-                if next == self.0.len() {
+                if next == self.list.len() {
                     return true;
                 }
                 retry = Some((next, parts.clone()));
