@@ -8,6 +8,7 @@ mod watch;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -46,6 +47,8 @@ struct Shared {
     metrics: Metrics,
     refusals: RefusalCounts,
     running: Arc<Semaphore>,
+    /// How many undelivered marks the store has failed to take so far.
+    owed_marks: AtomicUsize,
     runtime: Handle,
     tasks: TaskTracker,
     draining: CancellationToken,
@@ -93,6 +96,7 @@ impl KernelBuilder {
             metrics: Metrics::new(),
             refusals: RefusalCounts::default(),
             running: Arc::new(Semaphore::new(MOST_RUNNING)),
+            owed_marks: AtomicUsize::new(0),
             runtime: Handle::current(),
             tasks: TaskTracker::new(),
             draining: CancellationToken::new(),

@@ -36,9 +36,14 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Completes once the opening is on disk, with the call's id and whether it is a read.
-    pub async fn opened(&self) -> (CallId, bool) {
-        *self.opened.wait().await
+    /// Completes once the opening is on disk, with the call's id.
+    pub async fn opened(&self) -> CallId {
+        self.opened.wait().await.0
+    }
+
+    /// Whether it has opened, as an effect.
+    pub fn is_open_effect(&self) -> bool {
+        self.opened.get().is_some_and(|(_, is_read)| !is_read)
     }
 
     /// Has the result kept for later. False if it is too late, since the result is on its way.
@@ -71,6 +76,11 @@ impl Entry {
     pub fn resuming(mut self, approved: Call) -> Self {
         self.0.resume(approved);
         self
+    }
+
+    /// The id that the call has, unless an earlier one turns out to stand for it.
+    pub fn call_id(&self) -> CallId {
+        self.0.id
     }
 
     /// Sends the request that the arguments stand for.
@@ -146,6 +156,11 @@ impl<'a> Insides<'a> {
     /// Notes that the call's own agent is being given its outcome.
     pub async fn deliver(self, call: &Call) {
         self.0.deliver(call).await;
+    }
+
+    /// Notes that the call's caller was left without its outcome. It is queued at once.
+    pub fn mark_undelivered(self, call: CallId) -> impl Future<Output = bool> + Send + use<> {
+        self.0.mark_undelivered(call)
     }
 
     /// A stored call's result, or what stands in its place.

@@ -1,1 +1,6 @@
-//! Lictor's stores. A part of the lictor crate, with no API of its own.
+//! The stores. `books` holds what each change means, once; a store supplies tables and commits.
+//!
+//! This crate is a part of `lictor` and offers no API of its own: use what `lictor` re-exports.
+
+mod books;
+pub mod sqlite;

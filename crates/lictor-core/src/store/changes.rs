@@ -32,6 +32,13 @@ pub struct Subject {
     pub resumed: bool,
 }
 
+impl Subject {
+    /// Whether it is a tool's effect. Such a call joins an identical one that is undelivered.
+    pub fn is_tool_effect(&self) -> bool {
+        self.tool.is_some() && self.effect != EffectKind::Read
+    }
+}
+
 /// A call that is about to run.
 #[derive(Clone, Debug)]
 pub struct Opening {

@@ -1,9 +1,10 @@
 //! Bounded waits on the store, and what happens when it is slow or fails.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use lictor_core::store::{Admission, Backend, Closing, Pending, StoreError};
-use lictor_core::{Refusal, RefusalCode};
+use lictor_core::{CallId, Refusal, RefusalCode};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
@@ -13,7 +14,8 @@ use super::Kernel;
 const STORE_WAIT: Duration = Duration::from_secs(3);
 /// How long work that nobody is waiting on waits for the store.
 const PATIENT_WAIT: Duration = Duration::from_secs(60);
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 pub(super) async fn bounded<T>(pending: Pending<T>) -> Result<T, StoreError> {
     within(PATIENT_WAIT, pending).await
@@ -73,24 +75,50 @@ impl Kernel {
         Err(unavailable(&error))
     }
 
-    /// Queues an outcome, and keeps at it for as long as this process lives: what has happened must
-    /// reach the journal. Says whether the first attempt did, in time.
+    /// Queues an outcome. Says whether it reached the disk at the first attempt, in time.
     pub(crate) fn close(&self, closing: Closing) -> impl Future<Output = bool> + Send + use<> {
+        self.insist(false, move |store| store.close(closing.clone()))
+    }
+
+    /// Notes that a call's caller was left without its outcome, so that an identical call joins it.
+    pub(crate) fn mark_undelivered(
+        &self,
+        call: CallId,
+    ) -> impl Future<Output = bool> + Send + use<> {
+        self.insist(true, move |store| store.set_undelivered(call, true))
+    }
+
+    /// Refuses while a mark is not on disk, since the call to be opened may be that one's retry.
+    pub(crate) fn check_marks(&self) -> Result<(), Refusal> {
+        match self.0.owed_marks.load(Ordering::Acquire) {
+            0 => Ok(()),
+            _ => Err(unavailable(&StoreError::new("it is still catching up after a failure"))),
+        }
+    }
+
+    /// Queues a change, and keeps at it for as long as this process lives: what has happened must
+    /// reach the books.
+    fn insist<F>(&self, is_mark: bool, change: F) -> impl Future<Output = bool> + Send + use<F>
+    where
+        F: Fn(&dyn Backend) -> Pending<()> + Send + Sync + 'static,
+    {
         let (kernel, (tell, told)) = (self.clone(), oneshot::channel());
-        let first = self.store().close(closing.clone());
+        let first = change(self.store());
         self.spawn(async move {
-            let mut attempt = first.await;
-            let _ = tell.send(attempt.is_ok());
-            if let Err(error) = &attempt {
-                tracing::error!(%error, call_id = %closing.call, "an outcome is not journaled yet");
-            }
-            let mut pause = Duration::from_millis(20);
-            while attempt.is_err() {
+            let Err(error) = first.await else {
+                let _ = tell.send(());
+                return;
+            };
+            tracing::error!(%error, "an outcome is not in the store yet; trying again");
+            kernel.0.owed_marks.fetch_add(is_mark.into(), Ordering::AcqRel);
+            drop(tell);
+            let mut pause = FIRST_PAUSE;
+            while change(kernel.store()).await.is_err() {
                 sleep(pause).await;
                 pause = (pause * 2).min(LONGEST_PAUSE);
-                attempt = kernel.store().close(closing.clone()).await;
             }
+            kernel.0.owed_marks.fetch_sub(is_mark.into(), Ordering::AcqRel);
         });
-        async { matches!(timeout(STORE_WAIT, told).await, Ok(Ok(true))) }
+        async { matches!(timeout(STORE_WAIT, told).await, Ok(Ok(()))) }
     }
 }

@@ -105,8 +105,12 @@ async fn open(
     if sabotage::bypassed("journal") {
         return Ok((Admission::Admitted, slot));
     }
+    let subject = case.subject();
+    if subject.is_tool_effect() && subject.key.is_none() {
+        kernel.check_marks()?;
+    }
     let opening = Opening {
-        subject: case.subject(),
+        subject,
         rule: Arc::clone(&basis.rule),
         grants: basis.grants.iter().map(|grant| grant.id).collect(),
         holds,

@@ -1,0 +1,116 @@
+//! The rows that the books keep, and what they need of a database.
+
+use lictor_core::journal::Record;
+use lictor_core::store::Subject;
+use lictor_core::{Call, CallId, CallState, Decimal, Digest, Grant, GrantId, Timestamp, Unit};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Result;
+
+/// A call, with what only the store needs to know of it.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    /// Without its payloads, which stand once, in the journal.
+    pub(crate) call: Call,
+    /// Whether its key still names it.
+    pub(crate) holds_key: bool,
+    /// The instance that opened it, until that one has closed it.
+    pub(crate) instance: Option<i64>,
+    pub(crate) request_seq: Option<i64>,
+    pub(crate) outcome_seq: Option<i64>,
+    pub(crate) bookings: Vec<Booking>,
+}
+
+impl Row {
+    pub(super) fn new(subject: &Subject, now: Timestamp) -> Self {
+        let call = Call {
+            id: subject.id,
+            parent_id: subject.parent_id,
+            agent: subject.agent.to_string(),
+            tool: subject.tool.as_deref().map(str::to_owned),
+            action: subject.action.as_ref().map(|action| action.as_str().to_owned()),
+            effect: subject.effect,
+            state: CallState::Refused,
+            code: None,
+            rule: None,
+            key: subject.key,
+            fingerprint: subject.fingerprint,
+            digest: subject.digest,
+            undelivered: false,
+            asks: Vec::new(),
+            approvals: Vec::new(),
+            created_at: now,
+            updated_at: now,
+            expires_at: None,
+            request: None,
+            outcome: None,
+        };
+        let (holds_key, bookings) = (subject.key.is_some(), Vec::new());
+        Self { call, holds_key, instance: None, request_seq: None, outcome_seq: None, bookings }
+    }
+}
+
+/// One call's part in one account.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Booking {
+    pub(super) account: AccountKey,
+    /// The most that it was expected to cost.
+    pub(super) hold: Decimal,
+    /// What it adds to the account now.
+    pub(super) sums: Sums,
+}
+
+/// One allowance in one window.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct AccountKey {
+    pub(crate) budget: String,
+    pub(crate) scope: String,
+    pub(crate) unit: Unit,
+    pub(crate) window: Option<(Timestamp, Timestamp)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Sums {
+    pub(crate) spent: Decimal,
+    pub(crate) held: Decimal,
+}
+
+/// A transaction that no other writer interleaves with.
+pub(crate) trait Tables {
+    /// The last record's `seq` and hash, or zeros.
+    fn head(&self) -> Result<(i64, Digest)>;
+    fn append(
+        &self,
+        record: &Record<'_>,
+        body: &str,
+        hash: Digest,
+        payload: Option<&str>,
+    ) -> Result<()>;
+    fn payload(&self, seq: i64) -> Result<Option<Value>>;
+    /// Erases some payloads that are older than `before` and no longer needed. Gives how many.
+    fn erase(&self, before: Timestamp) -> Result<u32>;
+
+    fn row(&self, id: CallId) -> Result<Option<Row>>;
+    fn row_with_key(&self, key: Digest) -> Result<Option<Row>>;
+    /// The undelivered calls with this fingerprint, oldest first.
+    fn undelivered(&self, fingerprint: Digest) -> Result<Vec<Row>>;
+    /// Some of the waiting calls whose time is up.
+    fn overdue(&self, now: Timestamp) -> Result<Vec<Row>>;
+    fn running_on(&self, instance: i64) -> Result<Vec<Row>>;
+    fn count_waiting(&self, agent: &str) -> Result<u32>;
+    /// Stores a call. It fails if the id is another call's.
+    fn put_row(&self, row: &Row) -> Result<()>;
+
+    fn account(&self, key: &AccountKey) -> Result<Sums>;
+    fn put_account(&self, key: &AccountKey, sums: &Sums) -> Result<()>;
+
+    fn grant(&self, id: GrantId) -> Result<Option<Grant>>;
+    fn put_grant(&self, grant: &Grant) -> Result<()>;
+    fn drop_grant(&self, id: GrantId) -> Result<()>;
+
+    fn add_instance(&self, now: Timestamp) -> Result<i64>;
+    fn drop_instance(&self, instance: i64) -> Result<()>;
+    /// Writes something, to show that it can.
+    fn touch(&self, now: Timestamp) -> Result<()>;
+}

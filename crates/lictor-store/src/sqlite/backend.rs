@@ -1,0 +1,191 @@
+//! The store's contract, kept by one writer and a few readers.
+
+use std::sync::{Arc, OnceLock};
+
+use lictor_core::journal::Entry;
+use lictor_core::store::{
+    Account, Admission, Backend, CallFilter, Closing, Conflict, Credit, Detail, Note, Opening,
+    Page, Parking, Pending, RecordFilter, Refused, Resolution, StoreError, Verdict,
+};
+use lictor_core::{Call, CallId, Clock, Digest, DigestKey, Grant, GrantId, Timestamp};
+
+use super::directory::{Directory, Lease};
+use super::readers::Readers;
+use super::schema;
+use super::tables::Sql;
+use super::writer::{Author, Writer};
+use crate::books::Tables;
+
+pub(super) struct Embedded {
+    id: String,
+    digest_key: DigestKey,
+    clock: Arc<dyn Clock>,
+    directory: Directory,
+    readers: Arc<Readers>,
+    writer: Arc<Writer>,
+    lease: Arc<OnceLock<Arc<Lease>>>,
+}
+
+impl Embedded {
+    pub(super) fn open(directory: Directory, clock: Arc<dyn Clock>) -> Result<Self, StoreError> {
+        let (connection, id, digest_key) = schema::open(&directory.database())?;
+        let lease = Arc::default();
+        let author =
+            Author { store: id.clone(), clock: Arc::clone(&clock), lease: Arc::clone(&lease) };
+        let writer = Arc::new(Writer::start(connection, author)?);
+        let readers = Readers::new(directory.database());
+        Ok(Self { id, digest_key, clock, directory, readers, writer, lease })
+    }
+
+    fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Sql<'_>) -> Result<T, StoreError> + Send + 'static,
+    ) -> Pending<T> {
+        let (caught_up, readers) = (self.writer.caught_up(), Arc::clone(&self.readers));
+        Box::pin(async {
+            caught_up.await;
+            readers.read(query).await
+        })
+    }
+}
+
+impl Backend for Embedded {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn digest_key(&self) -> &DigestKey {
+        &self.digest_key
+    }
+
+    fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    fn enlist(&self) -> Pending<u64> {
+        let (directory, slot) = (self.directory.clone(), Arc::clone(&self.lease));
+        // Locked before the commit, so that no other process sees an instance without its lock.
+        let mut taken: Option<Arc<Lease>> = None;
+        let enlisted = self.writer.write(move |books| {
+            let instance = books.add_instance()?;
+            if taken.as_ref().is_none_or(|lease| lease.instance != instance) {
+                taken = Some(Arc::new(directory.take_lease(instance)?));
+            }
+            Ok(taken.clone())
+        });
+        Box::pin(async move {
+            let lease = enlisted.await?.filter(|lease| slot.set(Arc::clone(lease)).is_ok());
+            let shared =
+                || StoreError::new("it serves a kernel already; open it again for another");
+            Ok(lease.ok_or_else(shared)?.instance.cast_unsigned())
+        })
+    }
+
+    fn open(&self, opening: Opening) -> Pending<Admission> {
+        self.writer.write(move |books| books.open(&opening))
+    }
+
+    fn close(&self, closing: Closing) -> Pending<()> {
+        self.writer.write(move |books| books.close(&closing))
+    }
+
+    fn park(&self, parking: Parking) -> Pending<Admission> {
+        self.writer.write(move |books| books.park(&parking))
+    }
+
+    fn refuse(&self, refused: Refused) -> Pending<Option<Call>> {
+        self.writer.write(move |books| books.refuse(&refused))
+    }
+
+    fn decide(&self, verdict: Verdict) -> Pending<Result<Call, Conflict>> {
+        self.writer.write(move |books| books.decide(&verdict))
+    }
+
+    fn withdraw(&self, call: CallId) -> Pending<Result<Call, Conflict>> {
+        self.writer.write(move |books| books.withdraw(call))
+    }
+
+    fn resolve(&self, resolution: Resolution) -> Pending<Result<Call, Conflict>> {
+        self.writer.write(move |books| books.resolve(&resolution))
+    }
+
+    fn credit(&self, credit: Credit) -> Pending<Result<(), Conflict>> {
+        self.writer.write(move |books| books.credit(&credit))
+    }
+
+    fn revoke(&self, grant: GrantId, person: String) -> Pending<Result<Grant, Conflict>> {
+        self.writer.write(move |books| books.revoke(grant, &person))
+    }
+
+    fn set_undelivered(&self, call: CallId, undelivered: bool) -> Pending<()> {
+        self.writer.write(move |books| books.set_undelivered(call, undelivered))
+    }
+
+    fn note(&self, note: Note) -> Pending<()> {
+        self.writer.write(move |books| books.note(&note))
+    }
+
+    fn sweep(&self) -> Pending<()> {
+        let (directory, now) = (self.directory.clone(), self.now());
+        let due = self.read(move |sql| {
+            let mut dead = sql.instances()?;
+            dead.retain(|&instance| directory.is_dead(instance));
+            Ok((!dead.is_empty() || !sql.overdue(now)?.is_empty()).then_some(dead))
+        });
+        let (directory, writer) = (self.directory.clone(), Arc::clone(&self.writer));
+        Box::pin(async move {
+            let Some(dead) = due.await? else { return Ok(()) };
+            let swept = writer.write(move |books| books.sweep(&dead).map(|()| dead.clone()));
+            swept.await?.into_iter().for_each(|instance| directory.forget(instance));
+            Ok(())
+        })
+    }
+
+    fn erase(&self, before: Timestamp) -> Pending<u32> {
+        let (due, writer) =
+            (self.read(move |sql| sql.has_erasable(before)), Arc::clone(&self.writer));
+        Box::pin(async move {
+            if due.await? { writer.write(move |books| books.erase(before)).await } else { Ok(0) }
+        })
+    }
+
+    fn call(&self, call: CallId, detail: Detail) -> Pending<Option<Call>> {
+        self.read(move |sql| sql.row(call)?.map(|row| sql.detailed(row, detail)).transpose())
+    }
+
+    fn keyed(&self, key: Digest) -> Pending<Option<Call>> {
+        self.read(move |sql| {
+            sql.row_with_key(key)?.map(|row| sql.detailed(row, Detail::Outcome)).transpose()
+        })
+    }
+
+    fn calls(&self, filter: CallFilter) -> Pending<Page<Call, CallId>> {
+        self.read(move |sql| sql.calls(&filter))
+    }
+
+    fn grants(&self, agent: Option<String>) -> Pending<Vec<Grant>> {
+        let now = self.now();
+        self.read(move |sql| sql.grants(agent.as_deref(), now))
+    }
+
+    fn accounts(&self) -> Pending<Vec<Account>> {
+        let now = self.now();
+        self.read(move |sql| sql.accounts(now))
+    }
+
+    fn records(&self, filter: RecordFilter) -> Pending<Vec<Entry>> {
+        self.read(move |sql| sql.records(&filter))
+    }
+
+    fn head(&self) -> i64 {
+        self.writer.head()
+    }
+
+    fn changed(&self, seq: i64) -> Pending<()> {
+        self.writer.changed(seq)
+    }
+
+    fn probe(&self) -> Pending<()> {
+        self.writer.write(|books| books.touch())
+    }
+}

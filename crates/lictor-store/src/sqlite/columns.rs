@@ -1,0 +1,138 @@
+//! How values are written in columns, and a call in its row.
+
+use lictor_core::{Call, CallId, CallState, Digest, EffectKind, Timestamp};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Result, ToSql};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+
+use crate::books::Row;
+
+/// Selects what [`call_row`] reads.
+macro_rules! select_calls {
+    ($($rest:expr),+) => {
+        concat!(
+            "SELECT id, parent_id, agent, tool, action, effect, key, fingerprint, digest,
+                    created_at, state, code, rule, holds_key, undelivered, asks, approvals,
+                    bookings, updated_at, expires_at, instance, request_seq, outcome_seq
+             FROM calls ",
+            $($rest),+
+        )
+    };
+}
+pub(super) use select_calls;
+
+/// SQLite uses a partial index only for a query that repeats its condition word for word.
+macro_rules! unsettled {
+    () => {
+        "state IN ('pending_approval', 'approved', 'running', 'outcome_unknown')"
+    };
+}
+pub(super) use unsettled;
+
+pub(super) fn call_row(row: &rusqlite::Row<'_>) -> Result<Row> {
+    let call = Call {
+        id: CallId::from_row(row.get(0)?),
+        parent_id: row.get::<_, Option<i64>>(1)?.map(CallId::from_row),
+        agent: row.get(2)?,
+        tool: row.get(3)?,
+        action: row.get(4)?,
+        effect: row.get::<_, Text<_>>(5)?.0,
+        key: row.get::<_, Option<[u8; 32]>>(6)?.map(Digest::from),
+        fingerprint: row.get::<_, [u8; 32]>(7)?.into(),
+        digest: row.get::<_, [u8; 32]>(8)?.into(),
+        created_at: row.get::<_, Millis>(9)?.0,
+        state: row.get::<_, Text<_>>(10)?.0,
+        code: row.get(11)?,
+        rule: row.get(12)?,
+        undelivered: row.get(14)?,
+        asks: list(row, 15)?,
+        approvals: list(row, 16)?,
+        updated_at: row.get::<_, Millis>(18)?.0,
+        expires_at: row.get::<_, Option<Millis>>(19)?.map(|time| time.0),
+        request: None,
+        outcome: None,
+    };
+    Ok(Row {
+        call,
+        holds_key: row.get(13)?,
+        bookings: list(row, 17)?,
+        instance: row.get(20)?,
+        request_seq: row.get(21)?,
+        outcome_seq: row.get(22)?,
+    })
+}
+
+fn list<T: DeserializeOwned>(row: &rusqlite::Row<'_>, column: usize) -> Result<Vec<T>> {
+    Ok(row.get::<_, Option<Json<_>>>(column)?.map(|list| list.0).unwrap_or_default())
+}
+
+/// An empty list is NULL, which most calls' are.
+pub(super) fn nonempty<T>(list: &[T]) -> Option<Json<&[T]>> {
+    (!list.is_empty()).then_some(Json(list))
+}
+
+pub(super) fn state_name(state: CallState) -> &'static str {
+    match state {
+        CallState::Parked => "pending_approval",
+        CallState::Approved => "approved",
+        CallState::Running => "running",
+        CallState::Completed => "completed",
+        CallState::Failed => "failed",
+        CallState::Refused => "refused",
+        _ => "outcome_unknown",
+    }
+}
+
+pub(super) fn effect_name(effect: EffectKind) -> &'static str {
+    match effect {
+        EffectKind::Read => "read",
+        EffectKind::Idempotent => "idempotent",
+        _ => "irreversible",
+    }
+}
+
+/// A value that deserialises from a column's plain text.
+pub(super) struct Text<T>(pub(super) T);
+
+impl<T: DeserializeOwned> FromSql for Text<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let parsed: Result<T, serde::de::value::Error> =
+            T::deserialize(value.as_str()?.into_deserializer());
+        parsed.map(Self).map_err(FromSqlError::other)
+    }
+}
+
+pub(super) struct Json<T>(pub(super) T);
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, column: Assign<'_>) -> Result<()> {
+        let text = serde_json::to_string(&self.0);
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.to_sql(column)
+    }
+}
+
+pub(super) struct Millis(pub(super) Timestamp);
+
+impl FromSql for Millis {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Ok(Self(time(value.as_i64()?)))
+    }
+}
+
+impl ToSql for Millis {
+    fn to_sql(&self, column: Assign<'_>) -> Result<()> {
+        self.0.as_millisecond().to_sql(column)
+    }
+}
+
+pub(super) fn time(millis: i64) -> Timestamp {
+    let beyond = if millis < 0 { Timestamp::MIN } else { Timestamp::MAX };
+    Timestamp::from_millisecond(millis).unwrap_or(beyond)
+}

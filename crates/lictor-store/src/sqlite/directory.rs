@@ -1,0 +1,81 @@
+//! The store's files, and the locks that show which instances are alive.
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "the store's file adapter")]
+
+use std::fs::{self, DirBuilder, File};
+use std::io::ErrorKind;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use lictor_core::store::StoreError;
+
+use super::OrStoreError;
+
+#[derive(Clone)]
+pub(super) struct Directory(PathBuf);
+
+/// An instance's lease: a lock that the kernel takes away the moment its process dies.
+pub(super) struct Lease {
+    pub(super) instance: i64,
+    _lock: File,
+}
+
+impl Directory {
+    pub(super) fn prepare(dir: &Path, create: bool) -> Result<Self, StoreError> {
+        let directory = Self(std::path::absolute(dir).or_store_error()?);
+        if directory.database().try_exists().or_store_error()? {
+            return Ok(directory);
+        }
+        if !create {
+            return Err(StoreError::new("there is none there yet; a host makes it when it starts"));
+        }
+        DirBuilder::new().recursive(true).mode(0o700).create(dir).or_store_error()?;
+        // SQLite gives its other files the mode of this one. It is linked into place because closing
+        // any descriptor of a database drops the locks that this process has on it.
+        let draft =
+            directory.0.join(format!(".new-{:x}", u64::from_le_bytes(lictor_core::random())));
+        private_file(&draft)?;
+        if fs::hard_link(&draft, directory.database())
+            .is_err_and(|error| error.kind() != ErrorKind::AlreadyExists)
+        {
+            // Some file systems have no links.
+            private_file(&directory.database())?;
+        }
+        fs::remove_file(draft).or_store_error()?;
+        File::open(dir).and_then(|dir| dir.sync_all()).or_store_error()?;
+        Ok(directory)
+    }
+
+    pub(super) fn database(&self) -> PathBuf {
+        self.0.join("lictor.db")
+    }
+
+    pub(super) fn take_lease(&self, instance: i64) -> Result<Lease, StoreError> {
+        let leases = self.0.join("leases");
+        DirBuilder::new().recursive(true).mode(0o700).create(leases).or_store_error()?;
+        let lock = private_file(&self.lease(instance))?;
+        lock.try_lock().or_store_error()?;
+        Ok(Lease { instance, _lock: lock })
+    }
+
+    /// In doubt it is alive, since a dead instance's calls are given up as unknown.
+    pub(super) fn is_dead(&self, instance: i64) -> bool {
+        match File::open(self.lease(instance)) {
+            // Shared, so that two who look at once do not take each other for its holder.
+            Ok(lock) => lock.try_lock_shared().is_ok(),
+            Err(error) => error.kind() == ErrorKind::NotFound,
+        }
+    }
+
+    pub(super) fn forget(&self, instance: i64) {
+        // Another process may have swept it first.
+        drop(fs::remove_file(self.lease(instance)));
+    }
+
+    fn lease(&self, instance: i64) -> PathBuf {
+        self.0.join("leases").join(instance.to_string())
+    }
+}
+
+fn private_file(path: &Path) -> Result<File, StoreError> {
+    File::options().write(true).create(true).truncate(false).mode(0o600).open(path).or_store_error()
+}

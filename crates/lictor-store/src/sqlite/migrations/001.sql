@@ -1,0 +1,77 @@
+-- Times are milliseconds since 1970. Amounts are decimal strings. Hashes are 32 bytes.
+
+CREATE TABLE store (
+    id         TEXT NOT NULL,
+    digest_key BLOB NOT NULL,
+    probed_at  INTEGER
+) STRICT;
+
+-- `body` is the canonical text that was hashed. The columns before it only index it.
+CREATE TABLE journal (
+    seq     INTEGER PRIMARY KEY,
+    time    INTEGER NOT NULL,
+    agent   TEXT,
+    call_id INTEGER,
+    body    TEXT NOT NULL,
+    hash    BLOB NOT NULL,
+    payload TEXT
+) STRICT;
+CREATE INDEX journal_by_call ON journal (call_id) WHERE call_id IS NOT NULL;
+-- A policy's text belongs to no call, and is kept.
+CREATE INDEX journal_erasable ON journal (time) WHERE payload IS NOT NULL AND call_id IS NOT NULL;
+
+CREATE TABLE calls (
+    id          INTEGER PRIMARY KEY,
+    parent_id   INTEGER,
+    agent       TEXT NOT NULL,
+    tool        TEXT,
+    action      TEXT,
+    effect      TEXT NOT NULL,
+    key         BLOB,
+    fingerprint BLOB NOT NULL,
+    digest      BLOB NOT NULL,
+    created_at  INTEGER NOT NULL,
+    state       TEXT NOT NULL,
+    code        TEXT,
+    rule        TEXT,
+    holds_key   INTEGER NOT NULL,
+    undelivered INTEGER NOT NULL,
+    asks        TEXT,
+    approvals   TEXT,
+    bookings    TEXT,
+    updated_at  INTEGER NOT NULL,
+    expires_at  INTEGER,
+    instance    INTEGER,
+    request_seq INTEGER,
+    outcome_seq INTEGER
+) STRICT;
+CREATE UNIQUE INDEX calls_by_key ON calls (key) WHERE holds_key;
+CREATE INDEX calls_undelivered ON calls (fingerprint) WHERE undelivered;
+CREATE INDEX calls_unsettled ON calls (state)
+    WHERE state IN ('pending_approval', 'approved', 'running', 'outcome_unknown');
+
+-- A window that lasts for ever runs from 0 to the greatest integer.
+CREATE TABLE accounts (
+    window_end   INTEGER NOT NULL,
+    window_start INTEGER NOT NULL,
+    budget       TEXT NOT NULL,
+    scope        TEXT NOT NULL,
+    unit         TEXT NOT NULL,
+    spent        TEXT NOT NULL,
+    held         TEXT NOT NULL,
+    PRIMARY KEY (window_end, window_start, budget, scope, unit)
+) STRICT, WITHOUT ROWID;
+
+-- A grant that is revoked or used up leaves this table. The journal remembers it.
+CREATE TABLE grants (
+    id         INTEGER PRIMARY KEY,
+    agent      TEXT NOT NULL,
+    expires_at INTEGER,
+    terms      TEXT NOT NULL
+) STRICT;
+CREATE INDEX grants_by_agent ON grants (agent);
+
+CREATE TABLE instances (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    started_at INTEGER NOT NULL
+) STRICT;

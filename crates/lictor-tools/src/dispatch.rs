@@ -1,0 +1,132 @@
+//! Takes a tool call to its reply, in time, whether or not its caller stays.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use lictor_core::{ErrorKind, Refusal};
+use lictor_layers::Kernel;
+use lictor_layers::parts::{Entry, Insides, Progress, ToolCall};
+use lictor_policy::Caller;
+use serde_json::Value;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep_until};
+use tracing::Instrument;
+
+use crate::{Calls, Reply, Status, Tools, own_calls};
+
+/// The most that a caller can ask to wait.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(300);
+/// Leaves time for one more commit, and the reply, within four seconds.
+const USUAL_WAIT: Duration = Duration::from_millis(3500);
+
+/// A tool call, as a door has read it.
+#[derive(Debug)]
+pub struct Invocation {
+    /// Whose it is.
+    pub caller: Caller,
+    /// The tool's name, as it was given.
+    pub tool: String,
+    /// The arguments, or why the door could not read the call.
+    pub arguments: Result<Value, Refusal>,
+    /// Its idempotency key.
+    pub key: Option<String>,
+    /// How long to wait for it to be over, if the caller said.
+    pub wait: Option<Duration>,
+}
+
+impl Tools {
+    /// Answers a call. If this future is dropped the call goes on, and an identical one joins it.
+    pub async fn call(&self, invocation: Invocation) -> Reply {
+        let Invocation { caller, tool: name, arguments, key, wait } = invocation;
+        let deadline = Instant::now() + wait.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT);
+        let tool = self.find(&name);
+        let is_known = tool.is_some() || own_calls::has(&name);
+        let (arguments, unread) = match arguments {
+            Ok(arguments) => (Arc::new(arguments), None),
+            Err(refusal) => (Arc::default(), Some(refusal)),
+        };
+        let progress = Arc::new(Progress::default());
+        let call = ToolCall {
+            name: is_known.then(|| name.as_str().into()),
+            arguments: Arc::clone(&arguments),
+            progress: Arc::clone(&progress),
+        };
+        let entry = Entry::new(&self.kernel, caller.clone(), call, key.as_deref());
+        let own_id = entry.call_id();
+
+        let running = match (tool, unread) {
+            _ if !is_known => return entry.refuse(self.unknown(&caller, &name)).await.into(),
+            (_, Some(refusal)) => return entry.refuse(refusal).await.into(),
+            (None, None) => {
+                return own_calls::answer(self, entry, &caller, &name, &arguments).await;
+            }
+            (Some(tool), None) => (tool.run)(entry, &arguments),
+        };
+        drop(arguments);
+        let (tell, told) = oneshot::channel();
+        let attended = attend(self.kernel.clone(), running, progress, deadline, tell);
+        Insides(&self.kernel).spawn(attended.in_current_span());
+        let Ok(reply) = told.await else {
+            let why = "The host failed while it handled this call.".to_owned();
+            return Reply::new(own_id, Err(ErrorKind::OutcomeUnknown(why)));
+        };
+
+        // A person is slow, so a parked call is waited for only if its caller asked for that.
+        let left = deadline.saturating_duration_since(Instant::now());
+        if reply.is_over()
+            || left.is_zero()
+            || reply.status == Status::PendingApproval && wait.is_none()
+        {
+            return reply;
+        }
+        match Calls::new(&self.kernel).reply(reply.call_id, Some(caller.agent()), left).await {
+            Ok(Some(later)) => later.replayed(reply.call_id != own_id),
+            _ => reply,
+        }
+    }
+}
+
+/// Sees a call through, and answers `running` for it if it is still open at the deadline.
+async fn attend(
+    kernel: Kernel,
+    running: BoxFuture<'static, Reply>,
+    progress: Arc<Progress>,
+    deadline: Instant,
+    mut tell: oneshot::Sender<Reply>,
+) {
+    let mut running = pin!(running);
+    let outlasted = async {
+        tokio::select! {
+            () = sleep_until(deadline) => {}
+            () = tell.closed() => {}
+        }
+        // Until it opens there is nothing to follow, and each step before that has its own limit.
+        progress.opened().await
+    };
+    let reply = tokio::select! {
+        biased;
+        reply = &mut running => reply,
+        call_id = outlasted => {
+            if progress.leave() {
+                if progress.is_open_effect() {
+                    Insides(&kernel).mark_undelivered(call_id).await;
+                }
+                drop(tell.send(Reply::new(call_id, Err(ErrorKind::Running))));
+                running.await;
+                return;
+            }
+            running.await
+        }
+    };
+
+    // The store may not have taken the outcome, and then does not know that it was called unknown.
+    let (call_id, is_effect) = (reply.call_id, progress.is_open_effect());
+    if is_effect && reply.status == Status::OutcomeUnknown {
+        drop(Insides(&kernel).mark_undelivered(call_id));
+    }
+    if tell.send(reply).is_err_and(|unheard| is_effect || unheard.replayed) {
+        Insides(&kernel).mark_undelivered(call_id).await;
+    }
+}

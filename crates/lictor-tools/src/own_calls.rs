@@ -1,0 +1,117 @@
+//! The tools with which an agent follows its own calls. They touch nothing outside the books, so
+//! they need no rule and are not calls in the journal themselves.
+
+use std::time::Duration;
+
+use lictor_core::store::{CallFilter, Conflict, StoreError};
+use lictor_core::{CallId, CallState, Refusal, RefusalCode};
+use lictor_layers::parts::Entry;
+use lictor_policy::Caller;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Calls, LONGEST_WAIT, Listing, Reply, Tools, arguments};
+
+const GET: &str = "get_call";
+const LIST: &str = "list_calls";
+const WITHDRAW: &str = "withdraw_call";
+const PAGE: u32 = 20;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Get {
+    /// The call_id from an earlier reply.
+    #[schemars(with = "String")]
+    call_id: CallId,
+    /// How long to wait for it to be over, up to 300.
+    wait_seconds: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct List {
+    /// Only calls with this status, such as pending_approval.
+    #[schemars(with = "Option<String>")]
+    status: Option<CallState>,
+    /// The `next` of the page before.
+    #[schemars(with = "Option<String>")]
+    after: Option<CallId>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Withdraw {
+    /// The call_id from an earlier reply.
+    #[schemars(with = "String")]
+    call_id: CallId,
+}
+
+pub(crate) fn has(name: &str) -> bool {
+    [GET, LIST, WITHDRAW].contains(&name)
+}
+
+pub(crate) fn listings() -> [Listing; 3] {
+    [
+        Listing::new::<Get>(
+            GET,
+            "Get the reply of a call that was running or pending_approval. Use this, and do not \
+             send that call again.",
+        ),
+        Listing::new::<List>(LIST, "List your own calls, newest first."),
+        Listing::new::<Withdraw>(WITHDRAW, "Take back one of your calls that waits for approval."),
+    ]
+}
+
+pub(crate) async fn answer(
+    tools: &Tools,
+    entry: Entry,
+    caller: &Caller,
+    name: &str,
+    args: &Value,
+) -> Reply {
+    let (calls, agent) = (Calls::new(&tools.kernel), caller.agent());
+    let answered = match name {
+        GET => get(calls, agent, args).await,
+        WITHDRAW => withdraw(calls, agent, args).await,
+        _ => list(calls, agent, args).await.map(|page| Reply::new(entry.call_id(), Ok(page))),
+    };
+    match answered {
+        Ok(reply) => reply,
+        Err(refusal) => entry.refuse(refusal).await.into(),
+    }
+}
+
+async fn get(calls: Calls<'_>, agent: &str, args: &Value) -> Result<Reply, Refusal> {
+    let Get { call_id, wait_seconds } = arguments::parse(GET, args)?;
+    let wait = wait_seconds.unwrap_or_default().clamp(0.0, LONGEST_WAIT.as_secs_f64());
+    let reply = calls.reply(call_id, Some(agent), Duration::from_secs_f64(wait)).await;
+    reply.map_err(unavailable)?.ok_or_else(|| not_yours(call_id))
+}
+
+async fn withdraw(calls: Calls<'_>, agent: &str, args: &Value) -> Result<Reply, Refusal> {
+    let Withdraw { call_id } = arguments::parse(WITHDRAW, args)?;
+    calls.withdraw(call_id, agent).await.map_err(unavailable)?.map_err(|conflict| match conflict {
+        Conflict::NotFound => not_yours(call_id),
+        Conflict::State(why) => Refusal::invalid(format!("Too late: {why}. See it with get_call.")),
+    })
+}
+
+async fn list(calls: Calls<'_>, agent: &str, args: &Value) -> Result<Value, Refusal> {
+    let List { status: state, after } = arguments::parse(LIST, args)?;
+    let agent = Some(agent.to_owned());
+    let filter = CallFilter { agent, state, after, limit: PAGE, ..CallFilter::default() };
+    let page = calls.list(filter).await.map_err(unavailable)?;
+    Ok(json!({"calls": page.items, "next": page.next}))
+}
+
+fn not_yours(call: CallId) -> Refusal {
+    Refusal::invalid(format!("You have no call {call}. list_calls shows yours."))
+}
+
+fn unavailable(error: StoreError) -> Refusal {
+    Refusal::new(
+        RefusalCode::StoreUnavailable,
+        format!("The host's store is unavailable: {error}."),
+    )
+}

@@ -1,0 +1,161 @@
+//! The one object with which every tool call is answered, at every door.
+
+use lictor_core::{CallId, Error, ErrorKind, Refusal, RefusalCode, Timestamp};
+use serde::Serialize;
+use serde_json::Value;
+
+/// How far a call has come, as its agent is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// It ran.
+    Completed,
+    /// It is not over.
+    Running,
+    /// It waits for a person.
+    PendingApproval,
+    /// Nothing ran.
+    Refused,
+    /// It was tried, and is known to have failed.
+    Failed,
+    /// It may have happened.
+    OutcomeUnknown,
+}
+
+/// The answer to a tool call.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[expect(missing_docs, reason = "docs/api.md defines each field")]
+pub struct Reply {
+    pub status: Status,
+    pub call_id: CallId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<Value>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replayed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub erased: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resets_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_for: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_step: Option<String>,
+    /// `code`, typed, for a door that maps refusals to its own protocol.
+    #[serde(skip)]
+    pub refusal: Option<RefusalCode>,
+}
+
+impl Reply {
+    pub(crate) fn new(call_id: CallId, outcome: Result<Value, ErrorKind>) -> Self {
+        let mut reply = Self {
+            status: Status::Completed,
+            call_id,
+            result: None,
+            replayed: false,
+            erased: false,
+            code: None,
+            message: None,
+            rule: None,
+            resets_at: None,
+            waiting_for: None,
+            next_step: outcome.as_ref().err().and_then(next_step),
+            refusal: None,
+        };
+        match outcome {
+            Ok(result) => reply.result = Some(result),
+            Err(ErrorKind::Erased) => reply.erased = true,
+            Err(ErrorKind::Refused(Refusal { code, message, rule, resets_at, .. })) => {
+                (reply.status, reply.refusal) = (Status::Refused, Some(code));
+                (reply.code, reply.message) = (Some(code.to_string()), Some(message));
+                (reply.rule, reply.resets_at) = (rule, resets_at);
+            }
+            Err(ErrorKind::Failed(failure)) => {
+                reply.status = Status::Failed;
+                (reply.code, reply.message) = (Some(failure.code), Some(failure.message));
+            }
+            Err(ErrorKind::OutcomeUnknown(why)) => {
+                (reply.status, reply.message) = (Status::OutcomeUnknown, Some(why));
+            }
+            Err(ErrorKind::PendingApproval { rule, waiting_for, .. }) => {
+                reply.status = Status::PendingApproval;
+                (reply.rule, reply.waiting_for) = (Some(rule), Some(waiting_for));
+            }
+            Err(_) => reply.status = Status::Running,
+        }
+        reply
+    }
+
+    /// Marks a completed reply as coming from the journal.
+    pub(crate) fn replayed(self, replayed: bool) -> Self {
+        Self { replayed: replayed && self.status == Status::Completed, ..self }
+    }
+
+    /// Whether there is nothing more to wait for.
+    pub fn is_over(&self) -> bool {
+        !matches!(self.status, Status::Running | Status::PendingApproval)
+    }
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        // The only completed call that is an error is a replay whose result is gone.
+        Self::new(error.call_id(), Err(error.kind().clone())).replayed(true)
+    }
+}
+
+/// One or two sentences that a small model can follow.
+fn next_step(kind: &ErrorKind) -> Option<String> {
+    const FOLLOW: &str = "Do not send it again; follow it with get_call.";
+    Some(match kind {
+        ErrorKind::Erased => return None,
+        ErrorKind::Refused(refusal) => after_refusal(refusal).to_owned(),
+        ErrorKind::Failed(_) => "Fix what the message names, then make a new call.".to_owned(),
+        ErrorKind::OutcomeUnknown(_) => "Do not send it again: it may have happened. Check its \
+            effect another way, or ask an operator to resolve it."
+            .to_owned(),
+        ErrorKind::PendingApproval { waiting_for, .. } => {
+            let who =
+                if waiting_for.is_empty() { "a person".into() } else { waiting_for.join(" or ") };
+            format!("Nothing has run yet, and {who} must approve it. {FOLLOW}")
+        }
+        _ => format!("It is running. {FOLLOW}"),
+    })
+}
+
+fn after_refusal(refusal: &Refusal) -> &'static str {
+    match refusal.code {
+        RefusalCode::PermissionRequired => {
+            "Nothing ran. Do the task another way, or tell the user that it needs a rule."
+        }
+        RefusalCode::ApprovalDenied => {
+            "Nothing ran. Do not send it again; heed the message, and tell the user."
+        }
+        RefusalCode::ApprovalExpired => "Nothing ran. Send it again only if it is still needed.",
+        RefusalCode::Withdrawn => "Nothing ran, and there is nothing more to do for this call.",
+        RefusalCode::ResourceChanged => {
+            "Nothing ran. Look at the resource again, then make a new call if it is still needed."
+        }
+        RefusalCode::BudgetExceeded if refusal.resets_at.is_some() => {
+            "Nothing ran. Wait until resets_at before you send it again, or tell the user."
+        }
+        RefusalCode::BudgetExceeded => {
+            "Nothing ran. Stop, and tell the user that the budget is spent."
+        }
+        RefusalCode::InvalidArguments => {
+            "Nothing ran. Fix what the message names, and send it again."
+        }
+        RefusalCode::UnknownTool => "Nothing ran. Use one of the tools that are listed.",
+        RefusalCode::IdempotencyConflict => "Nothing ran. Use a new key for a different request.",
+        RefusalCode::TooLarge => "Nothing ran. Split the work into smaller calls.",
+        RefusalCode::RateLimited | RefusalCode::StoreUnavailable => {
+            "Nothing ran. Wait a little, then send it again."
+        }
+        _ => "Nothing ran. Do not try this again or work around it; tell the user.",
+    }
+}
