@@ -1,0 +1,168 @@
+//! The host's configuration: a TOML file, then `LICTOR_SECTION__KEY` variables, then flags.
+//!
+//! Loading checks everything and changes nothing: it opens no store, socket or process.
+
+mod assemble;
+mod credentials;
+pub(crate) mod disk;
+mod document;
+mod error;
+mod layers;
+mod members;
+mod places;
+mod references;
+mod rules;
+mod schema;
+mod surroundings;
+mod telemetry;
+mod trust;
+mod values;
+mod wording;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use lictor_core::Person;
+use lictor_http::Credential;
+use lictor_layers::Secret;
+use lictor_policy::{Caller, Policy};
+
+use self::document::Document;
+pub use self::error::{ConfigError, Origin};
+pub use self::surroundings::Surroundings;
+pub use self::telemetry::{Collector, LogFormat, TelemetryConfig};
+pub use self::trust::{init, init_in, trust, trust_in};
+
+/// The name of the file that is looked for in the current directory.
+pub const FILE_NAME: &str = "lictor.toml";
+
+const BUILT_IN: &str = include_str!("../config/default.toml");
+
+/// What the command line says about the configuration.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    /// The file that was named. Unlike one that is found, it needs no trust.
+    pub file: Option<PathBuf>,
+    /// Replaces `server.listen`.
+    pub listen: Option<String>,
+}
+
+/// A configuration that has passed every check. Its paths are absolute.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The file that it came from, unless it is the built-in default.
+    pub file: Option<PathBuf>,
+    /// Where the REST door listens.
+    pub listen: SocketAddr,
+    /// How long running calls get to finish at shutdown.
+    pub drain: Duration,
+    /// Holds the store and the generated tokens. It may not exist yet.
+    pub state_dir: PathBuf,
+    /// The real path of the workspace's root.
+    pub workspace: PathBuf,
+    /// The agents, in order of name.
+    pub agents: Vec<AgentConfig>,
+    /// The people, in order of name.
+    pub people: Vec<PersonConfig>,
+    /// What the kernel keeps and waits for.
+    pub kernel_limits: lictor_layers::Limits,
+    /// What a door accepts.
+    pub limits: DoorLimits,
+    /// What is added to outgoing requests.
+    pub credentials: Vec<Credential>,
+    /// Each credential's secret. It shares its cache with the credential.
+    pub secrets: Vec<Secret>,
+    /// The names of the variables among `secrets`. These can be read without waiting.
+    pub secret_variables: Vec<String>,
+    /// How long an outgoing request may be silent.
+    pub http_timeout: Duration,
+    /// The PEM text of each file of further certificate authorities.
+    pub extra_ca: Vec<Vec<u8>>,
+    /// Logs, traces and metrics.
+    pub telemetry: TelemetryConfig,
+    /// What no agent may read or write. Some of it may not exist.
+    pub protected: Vec<PathBuf>,
+    /// What no agent may write. Some of it may not exist.
+    pub protected_from_writes: Vec<PathBuf>,
+    /// What loads, but is probably not what was meant.
+    pub warnings: Vec<String>,
+    rules: rules::CheckedPolicy,
+}
+
+/// An agent that may call the host.
+#[derive(Clone, Debug)]
+pub struct AgentConfig {
+    /// Its name in rules and in the journal.
+    pub name: String,
+    /// It, with its ceiling.
+    pub caller: Caller,
+    /// Where its token is. `None` means that it is generated.
+    pub token: Option<Secret>,
+}
+
+/// A person who oversees the host.
+#[derive(Clone, Debug)]
+pub struct PersonConfig {
+    /// Their name and roles.
+    pub person: Person,
+    /// Where their token is. `None` means that it is generated.
+    pub token: Option<Secret>,
+}
+
+/// The bounds on what a client can make a door read or wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DoorLimits {
+    /// The largest request body, in bytes.
+    pub body: usize,
+    /// How deeply a request's JSON may nest.
+    pub json_depth: usize,
+    /// How many connections may be open at once.
+    pub connections: usize,
+    /// The time for a request's head, and the longest silence in its body or its reply.
+    pub slow_client: Duration,
+}
+
+impl Config {
+    /// Loads the named file, else a trusted `./lictor.toml`, else the built-in default.
+    pub fn load(source: &Source) -> Result<Self, ConfigError> {
+        Self::load_in(source, &Surroundings::of_process()?)
+    }
+
+    /// As [`Config::load`], with the environment and the current directory given.
+    pub fn load_in(source: &Source, surroundings: &Surroundings) -> Result<Self, ConfigError> {
+        let document = choose(source, surroundings)?;
+        let layers = layers::Layers::new(document, source, surroundings)?;
+        assemble::assemble(&layers, surroundings)
+    }
+
+    /// A fresh policy, with the agents and approvers declared.
+    pub fn policy(&self) -> Policy {
+        self.rules.build()
+    }
+}
+
+fn choose(source: &Source, surroundings: &Surroundings) -> Result<Document, ConfigError> {
+    if let Some(named) = &source.file {
+        let path = disk::in_real_directory(&surroundings.directory.join(named));
+        let bytes = read(&path)?;
+        return Document::parse(Some(path), &bytes);
+    }
+    let found = disk::in_real_directory(&surroundings.directory.join(FILE_NAME));
+    if !disk::is_present(&found) {
+        return Document::parse(None, BUILT_IN.as_bytes());
+    }
+    // Whatever is not a plain file may block or never end, and nobody has vouched for it yet.
+    let bytes = disk::is_file(&found).then(|| read(&found)).transpose()?;
+    match bytes.filter(|bytes| trust::is_trusted(&found, bytes, surroundings)) {
+        Some(bytes) => Document::parse(Some(found), &bytes),
+        None => Err(ConfigError::Untrusted(found)),
+    }
+}
+
+fn read(path: &std::path::Path) -> Result<Vec<u8>, ConfigError> {
+    disk::read(path).map_err(|cause| match cause.kind() {
+        std::io::ErrorKind::NotFound => ConfigError::Missing(path.to_owned()),
+        _ => ConfigError::Unreadable { path: path.to_owned(), cause },
+    })
+}

@@ -1,0 +1,132 @@
+//! Checks each section in turn, and gathers the results.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use super::layers::Layers;
+use super::places::Places;
+use super::references::References;
+use super::rules::CheckedPolicy;
+use super::schema::Settings;
+use super::{Config, ConfigError, DoorLimits, FILE_NAME, Surroundings};
+use super::{credentials, members, telemetry, wording};
+
+const DEFAULT_PORT: u16 = 7420;
+/// Stays under serde_json's own limit of 128, with room for what the host wraps arguments in.
+const DEEPEST_JSON: usize = 100;
+
+pub(super) fn assemble(
+    layers: &Layers,
+    surroundings: &Surroundings,
+) -> Result<Config, ConfigError> {
+    let settings = layers.settings()?;
+    if settings.store.postgres.is_some() {
+        return Err(layers.mistake(&["store", "postgres"], wording::absent("store.postgres")));
+    }
+    let places = Places { layers, surroundings };
+    let mut references = References::new(places);
+    let workspace = places.workspace(settings.workspace.root.as_deref())?;
+    let state_dir = places.state_dir(settings.store.dir.as_deref(), &workspace)?;
+    references.protect(&state_dir);
+    protect_the_host(&mut references);
+
+    let (mut agents, mut people) = (Vec::new(), Vec::new());
+    for (name, agent) in &settings.agents {
+        agents.push(members::agent(name, agent, &mut references)?);
+    }
+    for (name, person) in &settings.people {
+        people.push(members::person(name, person, &mut references)?);
+    }
+    let rules = CheckedPolicy::new(&settings, layers)?;
+    let bound = credentials::bind(&settings.credentials, &mut references)?;
+    let extra_ca = credentials::authorities(&settings.http.extra_ca, &mut references)?;
+    let telemetry = telemetry::check(&settings.telemetry, &extra_ca, &mut references)?;
+    let listen = listen(&settings, &mut references);
+
+    let References { protected, protected_from_writes, mut warnings, .. } = references;
+    warnings.extend(rules.warnings(&settings));
+    let ignored = |name| format!("the variable {name} is not a setting, and is ignored");
+    warnings.extend(layers.ignored.iter().map(ignored));
+    Ok(Config {
+        file: layers.document.path().map(Into::into),
+        listen,
+        drain: settings.server.drain.map_or(Duration::from_secs(30), |drain| drain.0),
+        state_dir,
+        workspace,
+        agents,
+        people,
+        kernel_limits: kernel_limits(&settings),
+        limits: door_limits(&settings, layers)?,
+        credentials: bound.credentials,
+        secrets: bound.secrets,
+        secret_variables: bound.variables,
+        http_timeout: settings.http.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),
+        extra_ca,
+        telemetry,
+        protected: Vec::from_iter(protected),
+        protected_from_writes: Vec::from_iter(protected_from_writes),
+        warnings,
+        rules,
+    })
+}
+
+fn protect_the_host(references: &mut References<'_>) {
+    let Places { layers, surroundings } = references.places;
+    references.protect(&surroundings.directory.join(FILE_NAME));
+    if let Some(file) = layers.document.path() {
+        references.protect(file);
+    }
+    if let Ok(state_home) = surroundings.state_home() {
+        references.protect(&state_home);
+    }
+    if let Some(executable) = &surroundings.executable {
+        references.protect_from_writes(executable);
+    }
+}
+
+fn listen(settings: &Settings, references: &mut References<'_>) -> SocketAddr {
+    let default = (Ipv4Addr::LOCALHOST, DEFAULT_PORT).into();
+    let address = settings.server.listen.map_or(default, |listen| listen.0);
+    if !address.ip().to_canonical().is_loopback() {
+        let message = format!(
+            "{address} can be reached from other machines, and tokens travel to it in clear text; \
+            put a TLS proxy in front of it"
+        );
+        references.warn(&["server", "listen"], message);
+    }
+    address
+}
+
+fn kernel_limits(settings: &Settings) -> lictor_layers::Limits {
+    let mut limits = lictor_layers::Limits::default();
+    if let Some(wait) = settings.approvals.expire_after {
+        limits.expire_after = wait.0;
+    }
+    if let Some(period) = settings.store.retain_payloads {
+        limits.retain_payloads = period.0;
+    }
+    if let Some(count) = settings.limits.parked_per_agent {
+        limits.parked_per_agent = count.get();
+    }
+    if let Some(count) = settings.limits.refusals_per_minute {
+        limits.refusals_per_minute = count.get();
+    }
+    limits
+}
+
+fn door_limits(settings: &Settings, layers: &Layers) -> Result<DoorLimits, ConfigError> {
+    let written = &settings.limits;
+    let count = |count: NonZeroU32| count.get() as usize;
+    let json_depth = written.json_depth.map_or(64, count);
+    if json_depth > DEEPEST_JSON {
+        let fix = format!("this is too deep; write {DEEPEST_JSON} at most");
+        return Err(layers.mistake(&["limits", "json_depth"], fix));
+    }
+    Ok(DoorLimits {
+        body: written.body.map_or(16 << 20, |size| size.0),
+        json_depth,
+        connections: written.connections.map_or(1024, count),
+        slow_client: written.slow_client.map_or(Duration::from_secs(10), |wait| wait.0),
+    })
+}

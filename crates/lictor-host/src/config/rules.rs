@@ -1,0 +1,121 @@
+//! The rules and budgets, handed to the policy crate, with its complaints traced to their lines.
+
+use lictor_core::{Decimal, Role};
+use lictor_policy::{Budget, Effect, Policy, PolicyError, PolicyPart, Rule};
+
+use super::ConfigError;
+use super::layers::Layers;
+use super::schema::{self, Settings, Unmatched};
+use super::values::{Word, Written};
+
+/// The parts of a policy that is known to build.
+#[derive(Clone, Debug)]
+pub(super) struct CheckedPolicy {
+    ask_by_default: bool,
+    agents: Vec<String>,
+    approvers: Vec<String>,
+    rules: Vec<Rule>,
+    budgets: Vec<Budget>,
+}
+
+impl CheckedPolicy {
+    pub(super) fn new(settings: &Settings, layers: &Layers) -> Result<Self, ConfigError> {
+        let approves =
+            |person: &schema::Person| person.roles.iter().any(|role| role.0 == Role::Approver);
+        let approvers = settings.people.iter().filter(|(_, person)| approves(person));
+        let budgets = settings.budgets.iter().enumerate();
+        let parts = Self {
+            ask_by_default: matches!(settings.policy.default, Some(Word(Unmatched::Ask))),
+            agents: settings.agents.keys().cloned().collect(),
+            approvers: approvers.map(|(name, _)| name.clone()).collect(),
+            rules: settings.rules.iter().map(rule).collect(),
+            budgets: budgets.map(|(at, one)| budget(at, one, layers)).collect::<Result<_, _>>()?,
+        };
+        parts.try_build().map_err(|error| locate(&error, layers))?;
+        Ok(parts)
+    }
+
+    #[expect(clippy::expect_used, reason = "the same parts were built when they were loaded")]
+    pub(super) fn build(&self) -> Policy {
+        self.try_build().expect("a checked policy builds")
+    }
+
+    pub(super) fn warnings(&self, settings: &Settings) -> Vec<String> {
+        let asks = settings.rules.iter().any(|rule| rule.effect.0 == Effect::Ask);
+        let concerns = [
+            (self.agents.is_empty(), "there are no agents, so nothing can call; add [agents.NAME]"),
+            (
+                (asks || self.ask_by_default) && self.approvers.is_empty(),
+                "some calls ask, and nobody can answer; add [people.NAME] with roles = \
+                [\"approver\"]",
+            ),
+            (
+                self.rules.is_empty() && !self.ask_by_default,
+                "there are no rules, so every call is refused; add [[rules]]",
+            ),
+        ];
+        concerns.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()).collect()
+    }
+
+    fn try_build(&self) -> Result<Policy, PolicyError> {
+        let builder = Policy::builder().ask_by_default(self.ask_by_default);
+        let builder = builder.agents(&self.agents).approvers(&self.approvers);
+        let builder = self.rules.iter().cloned().fold(builder, |all, rule| all.rule(rule));
+        self.budgets.iter().cloned().fold(builder, |all, budget| all.budget(budget)).build()
+    }
+}
+
+fn rule(written: &schema::Rule) -> Rule {
+    let rule = Rule::new(&written.id, written.effect.0)
+        .actions(&written.actions)
+        .except(&written.except)
+        .private_network(written.private_network);
+    let rule = written.resources.iter().fold(rule, Rule::resources);
+    let rule = written.agents.iter().fold(rule, Rule::agents);
+    let rule = written.when.iter().fold(rule, Rule::when);
+    let rule = written.approvers.iter().fold(rule, Rule::approvers);
+    let rule = written.reason.iter().fold(rule, Rule::reason);
+    written.remember.into_iter().fold(rule, Rule::remember)
+}
+
+fn budget(index: usize, written: &schema::Budget, layers: &Layers) -> Result<Budget, ConfigError> {
+    let key = ["budgets", &index.to_string(), "limit"];
+    let limit = match &written.limit {
+        Written::Text(text) => exact(text),
+        Written::Whole(number) => Some(Decimal::from(*number)),
+        Written::Other(_) => layers.document.typed(&key).and_then(exact),
+    };
+    let fix = "write a number of up to 28 digits, with no symbol or comma, such as 100 or \"5.00\"";
+    let limit = limit.ok_or_else(|| layers.mistake(&key, fix))?;
+    let budget = Budget::new(&written.id, written.unit.clone(), limit).actions(&written.actions);
+    let budget = written.resources.iter().fold(budget, Budget::resources);
+    let budget = written.agents.iter().fold(budget, Budget::agents);
+    let budget = written.per.iter().map(|per| per.0).fold(budget, Budget::per);
+    Ok(written.window.iter().map(|window| window.0).fold(budget, Budget::window))
+}
+
+/// The number as it was typed, or nothing if a decimal cannot hold it all.
+fn exact(text: &str) -> Option<Decimal> {
+    let text = text.trim().replace('_', "");
+    match text.split_once(['e', 'E']) {
+        Some((digits, _)) => {
+            Decimal::from_str_exact(digits).and_then(|_| Decimal::from_scientific(&text)).ok()
+        }
+        None => Decimal::from_str_exact(&text).ok(),
+    }
+}
+
+fn locate(error: &PolicyError, layers: &Layers) -> ConfigError {
+    let list = if error.part == PolicyPart::Budget { "budgets" } else { "rules" };
+    let (index, item) = (error.index.to_string(), error.item.map(|item| item.to_string()));
+    let key = Vec::from_iter([list, &index, error.field].into_iter().chain(item.as_deref()));
+    // The policy sees "src\temp" only once TOML has made a tab of it.
+    let has_escape = |typed: &str| typed.starts_with('"') && typed.contains('\\');
+    if error.message.contains("control character")
+        && layers.document.typed(&key).is_some_and(has_escape)
+    {
+        let fix = "a backslash in double quotes starts an escape; write paths with forward slashes";
+        return layers.mistake(&key, fix);
+    }
+    layers.origin(&key).mistake(error.to_string())
+}

@@ -1,0 +1,190 @@
+//! Every key of the file, as it is written. Defaults are applied where each key is checked.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use lictor_core::{Role, Unit, Window};
+use lictor_policy::{Effect, Per};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::LogFormat;
+use super::values::{Address, Amount, Period, Reference, Size, Wait, Word};
+
+/// The tables, which variables may set too.
+pub(super) const SECTIONS: &[&str] = &[
+    "server",
+    "store",
+    "workspace",
+    "agents",
+    "people",
+    "policy",
+    "approvals",
+    "credentials",
+    "http",
+    "limits",
+    "telemetry",
+];
+/// The lists of tables, which come from files only.
+pub(super) const LISTS: &[&str] = &["rules", "budgets"];
+/// Sections for services that this version does not have.
+pub(super) const ABSENT_SECTIONS: &[&str] =
+    &["proxy", "seats", "upstreams", "sandbox", "notify", "evaluators"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Settings {
+    pub(super) server: Server,
+    pub(super) store: Store,
+    pub(super) workspace: Workspace,
+    pub(super) agents: BTreeMap<String, Agent>,
+    pub(super) people: BTreeMap<String, Person>,
+    pub(super) policy: Policy,
+    pub(super) approvals: Approvals,
+    pub(super) rules: Vec<Rule>,
+    pub(super) credentials: BTreeMap<String, Credential>,
+    pub(super) budgets: Vec<Budget>,
+    pub(super) http: Http,
+    pub(super) limits: Limits,
+    pub(super) telemetry: Telemetry,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Server {
+    pub(super) listen: Option<Address>,
+    pub(super) drain: Option<Period>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Store {
+    pub(super) dir: Option<String>,
+    pub(super) retain_payloads: Option<Period>,
+    pub(super) postgres: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Workspace {
+    pub(super) root: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Agent {
+    pub(super) token: Option<Reference>,
+    pub(super) ceiling: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Person {
+    pub(super) token: Option<Reference>,
+    #[serde(default)]
+    pub(super) roles: Vec<Word<Role>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Policy {
+    pub(super) default: Option<Word<Unmatched>>,
+}
+
+/// What becomes of a call that no rule matches.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Unmatched {
+    Ask,
+    Deny,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Approvals {
+    pub(super) expire_after: Option<Wait>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rule {
+    pub(super) id: String,
+    pub(super) effect: Word<Effect>,
+    #[serde(default)]
+    pub(super) actions: Vec<String>,
+    pub(super) resources: Option<Vec<String>>,
+    #[serde(default)]
+    pub(super) except: Vec<String>,
+    pub(super) agents: Option<Vec<String>>,
+    pub(super) when: Option<String>,
+    pub(super) approvers: Option<Vec<String>>,
+    pub(super) reason: Option<String>,
+    #[serde(default)]
+    pub(super) private_network: bool,
+    pub(super) remember: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Credential {
+    pub(super) secret: Reference,
+    #[serde(rename = "for")]
+    pub(super) destinations: Vec<String>,
+    pub(super) header: Option<String>,
+    pub(super) format: Option<String>,
+    #[serde(default)]
+    pub(super) allow_cleartext: bool,
+    pub(super) refresh: Option<Period>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Budget {
+    pub(super) id: String,
+    pub(super) unit: Unit,
+    pub(super) limit: Amount,
+    #[serde(default)]
+    pub(super) actions: Vec<String>,
+    pub(super) resources: Option<Vec<String>>,
+    pub(super) agents: Option<Vec<String>>,
+    pub(super) per: Option<Word<Per>>,
+    pub(super) window: Option<Word<Window>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Http {
+    pub(super) timeout: Option<Wait>,
+    #[serde(default)]
+    pub(super) extra_ca: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Limits {
+    pub(super) body: Option<Size>,
+    pub(super) json_depth: Option<NonZeroU32>,
+    pub(super) connections: Option<NonZeroU32>,
+    pub(super) slow_client: Option<Wait>,
+    pub(super) parked_per_agent: Option<NonZeroU32>,
+    pub(super) refusals_per_minute: Option<NonZeroU32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Telemetry {
+    pub(super) otlp_endpoint: Option<String>,
+    pub(super) log_format: Option<Word<LogFormat>>,
+    pub(super) log_level: Option<Word<LogLevel>>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum LogLevel {
+    Off,
+    Error,
+    Warn,
+    Info,
+    Debug,
+    Trace,
+}

@@ -1,0 +1,113 @@
+//! Who a bearer token belongs to. Only the tokens' hashes are kept.
+
+mod tokens;
+
+use lictor_core::{Digest, Person, Secrets};
+use lictor_layers::Secret;
+use lictor_policy::Caller;
+use secrecy::ExposeSecret;
+use subtle::ConstantTimeEq;
+
+use self::tokens::Holder;
+pub use self::tokens::{IdentityError, Kind, generated_token_path, person_token};
+use crate::config::Config;
+
+/// A token below this length may be guessed.
+const SHORT_TOKEN: usize = 16;
+
+/// Someone whom a token has authenticated.
+#[derive(Clone, Debug)]
+pub enum Identity {
+    /// An agent, with its ceiling.
+    Agent(Caller),
+    /// A person, with their roles.
+    Person(Person),
+}
+
+impl Identity {
+    fn holder(&self) -> Holder<'_> {
+        match self {
+            Self::Agent(caller) => Holder { kind: Kind::Agent, name: caller.agent() },
+            Self::Person(person) => Holder { kind: Kind::Person, name: person.name() },
+        }
+    }
+}
+
+/// Everyone whom a configuration admits.
+#[derive(Clone, Default)]
+pub struct Identities {
+    known: Vec<(Digest, Identity)>,
+}
+
+impl Identities {
+    /// Reads every token, and generates those that the configuration leaves out.
+    pub async fn load(config: &Config, secrets: &Secrets) -> Result<Self, IdentityError> {
+        let agents =
+            config.agents.iter().map(|one| (Identity::Agent(one.caller.clone()), &one.token));
+        let everyone = Vec::from_iter(agents.chain(people(config)));
+        let mut identities = Self::default();
+        for (identity, source) in everyone {
+            let holder = identity.holder();
+            if source.is_none() {
+                holder.generate_token(config).await?;
+            }
+            let token = holder.read_token(config, source.as_ref(), secrets).await?;
+            if token.expose_secret().len() < SHORT_TOKEN {
+                tracing::warn!("{holder} has a short token; use {SHORT_TOKEN} characters or more");
+            }
+            identities.admit(token.expose_secret(), identity)?;
+        }
+        Ok(identities)
+    }
+
+    /// Only the people whose tokens can be read, for commands that run beside the host. Nothing is
+    /// generated. It fails only if two of them have the same token.
+    pub async fn load_people(config: &Config, secrets: &Secrets) -> Result<Self, IdentityError> {
+        let mut identities = Self::default();
+        for (identity, source) in Vec::from_iter(people(config)) {
+            if let Ok(token) = identity.holder().read_token(config, source.as_ref(), secrets).await
+            {
+                identities.admit(token.expose_secret(), identity)?;
+            }
+        }
+        Ok(identities)
+    }
+
+    /// Whose token this is. Every hash is compared in full, whichever of them matches.
+    pub fn authenticate(&self, token: &str) -> Option<Identity> {
+        let presented = Digest::of(token);
+        let found = self.known.iter().fold(None, |found, (hash, identity)| {
+            let is_same = bool::from(hash.as_bytes().ct_eq(presented.as_bytes()));
+            if is_same { Some(identity) } else { found }
+        });
+        found.cloned()
+    }
+
+    /// The agent of this name, with its ceiling.
+    pub fn agent(&self, name: &str) -> Option<Caller> {
+        self.known.iter().find_map(|(_, identity)| match identity {
+            Identity::Agent(caller) if caller.agent() == name => Some(caller.clone()),
+            _ => None,
+        })
+    }
+
+    fn admit(&mut self, token: &str, identity: Identity) -> Result<(), IdentityError> {
+        if let Some(earlier) = self.authenticate(token) {
+            let (one, other) = (earlier.holder().to_string(), identity.holder().to_string());
+            return Err(IdentityError::Shared { one, other });
+        }
+        self.known.push((Digest::of(token), identity));
+        Ok(())
+    }
+}
+
+/// Leaves out the hashes, from which a weak token could be worked out.
+impl std::fmt::Debug for Identities {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.known.iter().map(|(_, identity)| identity)).finish()
+    }
+}
+
+fn people(config: &Config) -> impl Iterator<Item = (Identity, &Option<Secret>)> {
+    config.people.iter().map(|one| (Identity::Person(one.person.clone()), &one.token))
+}

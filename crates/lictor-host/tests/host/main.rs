@@ -1,0 +1,22 @@
+//! The host's configuration, identities and telemetry, on real files and loopback sockets.
+#![allow(
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "tests"
+)]
+
+mod collector;
+mod identities;
+mod logs;
+mod mistakes;
+mod overrides;
+mod process;
+mod protection;
+mod settings;
+mod shipped;
+mod site;
+mod traces;
+mod trust;
