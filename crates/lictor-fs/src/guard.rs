@@ -20,7 +20,10 @@ use crate::{FileRequest, FileResponse, Workspace, ops, stop};
 
 /// The file capability: `fs:read` and `fs:write` on real paths. [`Workspace::guard`] makes it.
 #[derive(Debug)]
-pub struct Files(Workspace);
+pub struct Files {
+    workspace: Workspace,
+    kernel: Kernel,
+}
 
 impl Workspace {
     /// Puts the workspace behind the kernel's rules, approvals, budgets and journal.
@@ -35,7 +38,8 @@ impl Workspace {
         configure: impl FnOnce(Stack<Files>) -> Stack<Files>,
     ) -> Guarded<Files> {
         let (judge, secrets) = (kernel.clone(), kernel.secrets().clone());
-        let stack = kernel.guard(Files(self)).veto(move |call| ready(may_make_dirs(&judge, call)));
+        let files = Files { workspace: self, kernel: kernel.clone() };
+        let stack = kernel.guard(files).veto(move |call| ready(may_make_dirs(&judge, call)));
         configure(stack).parent_service(tower::service_fn(move |call| run(call, secrets.clone())))
     }
 }
@@ -65,9 +69,14 @@ impl Guardable for Files {
         context: Context<'_>,
     ) -> Result<Description, Refusal> {
         request.plan = None;
-        let (workspace, wish) = (self.0.clone(), Arc::clone(&request.wish));
+        let (workspace, wish) = (self.workspace.clone(), Arc::clone(&request.wish));
+        let (policy, caller) = (Insides(&self.kernel).policy(), context.caller().clone());
         let planned = stop::blocking(move |stop| {
-            Plan::new(&workspace, wish, stop).map(|plan| (description::of(&plan), plan))
+            let mut plan = Plan::new(&workspace, wish, stop)?;
+            if description::refuses_top_of_tree(&plan, &policy, &caller) {
+                plan.forget_tree();
+            }
+            Ok::<_, Refusal>((description::of(&plan), plan))
         });
         let (description, mut plan) = planned.await.map_err(|_| {
             let message = "The host stopped while it examined the path. Send the call again.";

@@ -68,6 +68,13 @@ impl Plan {
         if let Held::Tree { tree, .. } = &self.held { tree.as_ref().ok() } else { None }
     }
 
+    /// Drops what is under the top. It then goes unjudged, so the plan can no longer run.
+    pub(crate) fn forget_tree(&mut self) {
+        if let Held::Tree { tree, .. } = &mut self.held {
+            *tree = Err(failure::changed(&self.place.resource).into());
+        }
+    }
+
     /// The place whose missing directories the operation would make.
     pub(crate) fn place_to_make(&self) -> Option<&Place> {
         matches!(self.wish.verb, Verb::Write { .. }).then_some(&self.place).or(self.destination())

@@ -8,6 +8,7 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, Metadata, MetadataExt};
 use lictor_core::Failure;
 use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
 
 use crate::FileKind;
 use crate::failure::{self, At};
@@ -101,8 +102,10 @@ impl OpenFile {
         let Some(before) = Stat::of_entry(dir, name).at(at)? else { return Ok(None) };
         vet(before)?;
         let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let opened = rustix::fs::openat(dir, name, OFlags::RDONLY | flags, Mode::empty());
-        let file = File::from(opened.at(at)?);
+        let file = match rustix::fs::openat(dir, name, OFlags::RDONLY | flags, Mode::empty()) {
+            Err(Errno::NOENT) => return Ok(None),
+            opened => File::from(opened.at(at)?),
+        };
         let stat = vet(file.metadata().at(at)?.into())?;
         Ok(Some(Self { file, stat }))
     }

@@ -3,9 +3,11 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use lictor_core::{Action, Capability, EffectKind, sabotage};
 use lictor_layers::Description;
+use lictor_policy::{Caller, Effect, Policy, Query};
 use serde_json::{Value, json};
 
 use crate::FileOperation;
+use crate::path::Place;
 use crate::plan::{Held, Plan};
 use crate::request::{Verb, Wish};
 
@@ -53,37 +55,54 @@ fn arguments(wish: &Wish) -> Value {
     arguments
 }
 
+/// Whether a tree's call is refused whatever the tree holds. Its entries must then stay out of the
+/// description, or a rule on one of them would tell a stranger that it exists.
+pub(super) fn refuses_top_of_tree(plan: &Plan, policy: &Policy, caller: &Caller) -> bool {
+    if plan.tree().is_none_or(|tree| tree.children.is_empty()) {
+        return false;
+    }
+    let facts = facts(plan);
+    named_needs(plan).iter().any(|(capability, size)| {
+        let args = condition_args(plan.wish.operation(), &capability.resource, *size);
+        policy.decide(&Query::new(caller, capability, &args, &facts)).effect() == Effect::Deny
+    })
+}
+
 /// Each capability and the size that goes with it. The paths that the caller named come first, so
 /// that a refusal speaks of those if it can.
 fn needs(plan: &Plan) -> Vec<(Capability, u64)> {
-    let path = plan.place.resource.as_str();
+    let mut needs = named_needs(plan);
+    if let Some(tree) = plan.tree().filter(|_| !sabotage::bypassed("subtree")) {
+        for (top, _) in needs.clone() {
+            tree.for_each_below(&top.resource, &mut |path, stat| {
+                needs.push((Capability::new(top.action.clone(), path), stat.size));
+            });
+        }
+    }
+    needs
+}
+
+fn named_needs(plan: &Plan) -> Vec<(Capability, u64)> {
     let size = match (&plan.held, plan.tree()) {
         (Held::File(Ok(open)), _) => open.stat.size,
         (_, Some(tree)) => tree.stat.size,
         _ => plan.place.found().map_or(0, |stat| stat.size),
     };
-    let (read, write) = (Action::FS_READ, Action::FS_WRITE);
-    let tops = match &plan.wish.verb {
-        Verb::Read { .. } | Verb::List { .. } | Verb::Search { .. } => vec![(read, path, size)],
-        Verb::Write { content } => vec![(write, path, content.len() as u64)],
+    let read = (Capability::new(Action::FS_READ, &plan.place.resource), size);
+    let write = |place: &Place, size| (Capability::new(Action::FS_WRITE, &place.resource), size);
+    match &plan.wish.verb {
+        Verb::Read { .. } | Verb::List { .. } | Verb::Search { .. } => vec![read],
+        Verb::Write { content } => vec![write(&plan.place, content.len() as u64)],
         Verb::Edit { old, new } => {
             let edited = size.saturating_sub(old.len() as u64) + new.len() as u64;
-            vec![(write, path, edited), (read, path, size)]
+            vec![write(&plan.place, edited), read]
         }
         Verb::Move { .. } => {
-            let to = plan.destination().map(|to| (write.clone(), to.resource.as_str(), size));
-            [(write, path, size), (read, path, size)].into_iter().chain(to).collect()
+            let to = plan.destination().map(|to| write(to, size));
+            [write(&plan.place, size), read].into_iter().chain(to).collect()
         }
-        Verb::Delete => vec![(write, path, size)],
-    };
-    let need = |action: &Action, path: &str, size| (Capability::new(action.clone(), path), size);
-    let mut needs = Vec::from_iter(tops.iter().map(|(action, top, size)| need(action, top, *size)));
-    if let Some(tree) = plan.tree().filter(|_| !sabotage::bypassed("subtree")) {
-        for (action, top, _) in &tops {
-            tree.for_each_below(top, &mut |path, stat| needs.push(need(action, path, stat.size)));
-        }
+        Verb::Delete => vec![write(&plan.place, size)],
     }
-    needs
 }
 
 /// Nothing here depends on the directories above, which other calls may make or change.
