@@ -133,7 +133,7 @@ impl Config {
     pub fn load_in(source: &Source, surroundings: &Surroundings) -> Result<Self, ConfigError> {
         let document = choose(source, surroundings)?;
         let layers = layers::Layers::new(document, source, surroundings)?;
-        assemble::assemble(&layers, surroundings)
+        assemble::assemble(&layers, source, surroundings)
     }
 
     /// A fresh policy, with the agents and approvers declared.

@@ -9,7 +9,7 @@ use super::places::Places;
 use super::references::References;
 use super::rules::CheckedPolicy;
 use super::schema::Settings;
-use super::{Config, ConfigError, DoorLimits, FILE_NAME, Surroundings};
+use super::{Config, ConfigError, DoorLimits, FILE_NAME, Source, Surroundings};
 use super::{credentials, members, telemetry, wording};
 
 const DEFAULT_PORT: u16 = 7420;
@@ -18,6 +18,7 @@ const DEEPEST_JSON: usize = 100;
 
 pub(super) fn assemble(
     layers: &Layers,
+    source: &Source,
     surroundings: &Surroundings,
 ) -> Result<Config, ConfigError> {
     let settings = layers.settings()?;
@@ -29,7 +30,10 @@ pub(super) fn assemble(
     let workspace = places.workspace(settings.workspace.root.as_deref())?;
     let state_dir = places.state_dir(settings.store.dir.as_deref(), &workspace)?;
     references.protect(&state_dir);
-    protect_the_host(&mut references);
+    if let Some(written) = &settings.store.dir {
+        references.protect(&places.path(&["store", "dir"], written)?);
+    }
+    protect_the_host(source, &mut references);
 
     let (mut agents, mut people) = (Vec::new(), Vec::new());
     for (name, agent) in &settings.agents {
@@ -71,11 +75,11 @@ pub(super) fn assemble(
     })
 }
 
-fn protect_the_host(references: &mut References<'_>) {
-    let Places { layers, surroundings } = references.places;
+fn protect_the_host(source: &Source, references: &mut References<'_>) {
+    let surroundings = references.places.surroundings;
     references.protect(&surroundings.directory.join(FILE_NAME));
-    if let Some(file) = layers.document.path() {
-        references.protect(file);
+    if let Some(named) = &source.file {
+        references.protect(&surroundings.directory.join(named));
     }
     if let Ok(state_home) = surroundings.state_home() {
         references.protect(&state_home);

@@ -119,6 +119,8 @@ fn nested(key: &[String], value: Value) -> Serialized<Value> {
 
 /// A key without its places in lists, which the line tells better.
 fn dotted(key: &[&str]) -> String {
-    let names = key.iter().filter(|part| part.parse::<usize>().is_err());
-    Vec::from_iter(names.map(|name| name.escape_debug().to_string())).join(".")
+    let is_place =
+        |at: usize| key[at].parse::<usize>().is_ok() && (at > 1 || LISTS.contains(&key[0]));
+    let names = (0..key.len()).filter(|at| !is_place(*at));
+    Vec::from_iter(names.map(|at| key[at].escape_debug().to_string())).join(".")
 }

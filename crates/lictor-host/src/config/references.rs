@@ -118,7 +118,7 @@ impl<'a> References<'a> {
     }
 }
 
-/// Replacing a link is as good as changing what it points to, so both count.
+/// Replacing a link on the way is as good as changing the file, so the path as written counts too.
 fn link_and_target(path: &Path) -> [PathBuf; 2] {
-    [disk::in_real_directory(path), disk::real(path)]
+    [path.components().collect(), disk::real(path)]
 }

@@ -22,6 +22,10 @@ pub(super) fn syntax(reported: &str, line: &str) -> String {
         super::values::REFERENCE_FORMS
     } else if reported.contains("invalid array") {
         "put a comma between items, quotes around each, and ] after the last"
+    } else if value.is_some_and(|value| value.starts_with('"') && value.matches('"').count() > 2) {
+        "text in double quotes cannot hold them; put single quotes around it"
+    } else if value.is_some_and(|value| ["True", "False", "yes", "no"].contains(&value)) {
+        "write true or false, in lower case"
     } else if value.is_some_and(|value| !value.starts_with(['"', '\'', '[', '{'])) {
         "put text in double quotes, as in key = \"value\""
     } else {

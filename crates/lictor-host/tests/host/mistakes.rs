@@ -68,6 +68,7 @@ fn slips_of_syntax() {
         ("[[agents]] #!\nname = 'a'", "write [agents.NAME]"),
         ("[agents]\ncoder = 'hunter2' #!", "write [agents.NAME]"),
         ("[policy]\ndefault = “ask” #!", "straight quotes"),
+        ("[[rules]]\nwhen = \"agent == \"a\"\" #!", "put single quotes around it"),
         ("[policy]\ndefault = ask #!", "put text in double quotes"),
         ("[policy]\ndefault\u{a0}= 'ask' #!", "no-break space"),
         ("[policy]\ndefault = 'ask'\ndefault = 'deny' #!", "it is set already"),

@@ -42,3 +42,14 @@ fn programs_and_their_scripts_are_protected_from_writes() {
     let wanted = names.map(|name| site.project.join(name));
     assert_eq!(site.load(text).unwrap().protected_from_writes, wanted);
 }
+
+#[test]
+fn a_link_on_the_way_is_kept_in_the_protected_path() {
+    let site = Site::new();
+    site.write("v1/host.toml", "store.dir = '../current/state'");
+    std::os::unix::fs::symlink("v1", site.project.join("current")).unwrap();
+    let protected = site.load_named("current/host.toml").unwrap().protected;
+    for name in ["current/host.toml", "v1/host.toml", "v1/../current/state", "v1/state"] {
+        assert!(protected.contains(&site.project.join(name)), "{name} is not in {protected:?}");
+    }
+}
