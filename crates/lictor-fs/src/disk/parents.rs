@@ -43,3 +43,31 @@ fn make<'a>(pin: &'a Pin, made: &mut Vec<(Dir, &'a OsStr)>) -> io::Result<Dir> {
     }
     Ok(dir)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Workspace;
+    use crate::path::{Access, Place};
+
+    #[test]
+    fn a_change_that_fails_takes_its_directories_back_or_says_that_they_remain() {
+        let root = tempfile::tempdir().unwrap();
+        let workspace = Workspace::open(&root).unwrap();
+        let place =
+            Place::find_contents(&workspace.root, &workspace.shield(), "a/b/c", Access::Write);
+        let place = place.unwrap();
+        let fail_after = |act: fn(&Dir)| {
+            let change = |dir: &Dir| {
+                act(dir);
+                Err::<(), _>(Failure::new("disk_full", "No room."))
+            };
+            with_parents(place.pin().unwrap(), "a/b/c", change).unwrap_err().to_string()
+        };
+        assert_eq!(fail_after(|_| ()), "disk_full: No room.");
+        assert!(!workspace.root.dir.exists("a"));
+
+        assert!(fail_after(|dir| dir.write("another", "").unwrap()).ends_with("remain."));
+        assert!(workspace.root.dir.exists("a/b/another"));
+    }
+}
