@@ -1,0 +1,105 @@
+//! The raw service: it sends what it is given, and judges nothing.
+
+mod builder;
+mod dial;
+mod exchange;
+mod listeners;
+mod pool;
+mod resolver;
+mod route;
+mod silence;
+mod tls;
+mod trace;
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use http::{Request, Response};
+use lictor_core::{BoxError, Failure, Refusal};
+use tower::Service;
+
+pub use self::builder::{BuildError, ClientBuilder};
+use self::pool::Pool;
+use self::resolver::Lookup;
+pub use self::resolver::Resolver;
+pub(crate) use self::route::{Route, normal_form};
+use self::tls::Tls;
+use crate::{Body, Credential};
+
+/// A pooled, streaming client for HTTP/1.1 and HTTP/2. Clones share the pool.
+///
+/// On its own it follows no redirect, adds no credential and scrubs nothing:
+/// [`guard`](Self::guard) does that. It never uses a proxy.
+///
+/// An error that is a [`Failure`] means that the server did not act on the request. After any
+/// other, it may have.
+#[derive(Clone)]
+pub struct Client(Arc<Shared>);
+
+struct Shared {
+    timeout: Duration,
+    credentials: Vec<Credential>,
+    lookup: Lookup,
+    listeners: Vec<SocketAddr>,
+    tls: Tls,
+    pool: Pool,
+}
+
+impl Client {
+    /// Begins a client that trusts the system's certificate authorities.
+    pub fn builder() -> ClientBuilder {
+        ClientBuilder::default()
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        self.0.timeout
+    }
+
+    /// The credentials bound to `resource`. Of two for the same header, the first is used.
+    pub(crate) fn credentials_for(&self, resource: &str) -> Vec<&Credential> {
+        let mut bound: Vec<&Credential> = Vec::new();
+        for credential in &self.0.credentials {
+            let is_taken = bound.iter().any(|earlier| earlier.header() == credential.header());
+            if !is_taken && credential.is_bound_to(resource) {
+                bound.push(credential);
+            }
+        }
+        bound
+    }
+
+    pub(crate) async fn locate_and_send(
+        self,
+        request: Request<Body>,
+    ) -> Result<Response<Body>, BoxError> {
+        let unsent = |refusal: Refusal| Failure::new(refusal.code.as_str(), refusal.message);
+        let route = self.locate(&request.uri().to_string()).await.map_err(unsent)?;
+        self.send(&route, request).await
+    }
+}
+
+impl<B> Service<Request<B>> for Client
+where
+    B: http_body::Body<Error: Into<BoxError>> + Send + 'static,
+{
+    type Response = Response<Body>;
+    type Error = BoxError;
+    type Future = BoxFuture<'static, Result<Response<Body>, BoxError>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        Box::pin(self.clone().locate_and_send(request.map(Body::new)))
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("timeout", &self.0.timeout).finish_non_exhaustive()
+    }
+}
