@@ -52,6 +52,15 @@ impl Ticket {
         self.resumed = Some(Arc::new(approved));
     }
 
+    pub(crate) fn unless_draining(&self) -> Result<(), Refusal> {
+        // A child belongs to a call that the drain is waiting for.
+        if self.kernel.is_draining() && self.family.is_none() {
+            let message = "The host is shutting down. Send the call again shortly.";
+            return Err(Refusal::new(RefusalCode::StoreUnavailable, message));
+        }
+        Ok(())
+    }
+
     pub(crate) fn error(&self, kind: ErrorKind) -> Error {
         Error::new(self.id, kind)
     }

@@ -1,8 +1,8 @@
 //! An open call, as the parent of the calls that it makes.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use lictor_core::{Ask, CallId, Capability, Digest, EffectKind, Refusal, RefusalCode, sabotage};
 use lictor_policy::{Caller, Ceiling, Decision};
@@ -23,7 +23,7 @@ pub struct Parent {
 }
 
 impl Parent {
-    pub(crate) fn new(case: Case, basis: Basis) -> Self {
+    pub(crate) fn new(case: Case, basis: Basis, open: Weak<()>) -> Self {
         let delegated = case.description.needs.iter().filter(|need| need.delegated);
         let family = Family {
             parent_id: case.ticket.id,
@@ -33,6 +33,7 @@ impl Parent {
             delegated: delegated.map(|need| need.capability.clone()).collect(),
             reach: case.description.reach.clone(),
             basis: Some(basis),
+            open,
         };
         Self { case: Arc::new(case), family: Arc::new(family) }
     }
@@ -73,6 +74,8 @@ pub(crate) struct Family {
     delegated: Vec<Capability>,
     reach: Option<Ceiling>,
     basis: Option<Basis>,
+    /// Alive until the parent is settled.
+    open: Weak<()>,
 }
 
 impl Family {
@@ -86,6 +89,7 @@ impl Family {
             delegated: Vec::new(),
             reach: Some(Ceiling::unlimited()),
             basis: None,
+            open: Weak::new(),
         }
     }
 
@@ -115,9 +119,12 @@ impl Family {
         Err(Refusal::new(RefusalCode::OutsideCeiling, message))
     }
 
-    /// Whether the parent was given a yes to `ask` for a capability that it delegated.
+    /// Whether the parent was given a yes to `ask` for a capability that it delegated. That yes
+    /// ends with the parent, however long its service keeps a handle.
     pub(crate) fn passes_on(&self, ask: &Ask, capability: &Capability) -> bool {
-        self.delegated.contains(capability) && self.consented(ask, capability)
+        self.open.strong_count() > 0
+            && self.delegated.contains(capability)
+            && self.consented(ask, capability)
     }
 
     fn consented(&self, ask: &Ask, capability: &Capability) -> bool {

@@ -33,6 +33,7 @@ pub struct Progress {
     opened: SetOnce<(CallId, bool)>,
     /// Set by whichever comes first: the door leaving, or the result arriving.
     taken: AtomicBool,
+    accounted_for: SetOnce<()>,
 }
 
 impl Progress {
@@ -49,6 +50,19 @@ impl Progress {
     /// Has the result kept for later. False if it is too late, since the result is on its way.
     pub fn leave(&self) -> bool {
         !self.taken.swap(true, Ordering::AcqRel)
+    }
+
+    /// Says that the store has been told whatever a retry needs in order to join this call.
+    pub fn account_for(&self) {
+        let _ = self.accounted_for.set(());
+    }
+
+    pub(crate) fn is_accounted_for(&self) -> bool {
+        self.accounted_for.initialized()
+    }
+
+    pub(crate) async fn accounted_for(&self) {
+        self.accounted_for.wait().await;
     }
 
     pub(crate) fn open(&self, call: CallId, is_read: bool) {
@@ -161,6 +175,20 @@ impl<'a> Insides<'a> {
     /// Notes that the call's caller was left without its outcome. It is queued at once.
     pub fn mark_undelivered(self, call: CallId) -> impl Future<Output = bool> + Send + use<> {
         self.0.mark_undelivered(call)
+    }
+
+    /// Notes that the call's caller has gone. It is kept until [`Progress::account_for`].
+    pub fn hung_up(self, agent: Arc<str>, call: ToolCall) {
+        self.0.hung_up(agent, call);
+    }
+
+    /// Completes once the store knows of each identical call that has been hung up on by now.
+    pub fn after_hang_ups(
+        self,
+        agent: &str,
+        call: &ToolCall,
+    ) -> impl Future<Output = ()> + Send + use<> {
+        self.0.after_hang_ups(agent, call)
     }
 
     /// A stored call's result, or what stands in its place.

@@ -1,19 +1,15 @@
 //! Takes a tool call to its reply, in time, whether or not its caller stays.
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use lictor_core::{ErrorKind, Refusal};
-use lictor_layers::Kernel;
-use lictor_layers::parts::{Entry, Insides, Progress, ToolCall};
+use lictor_layers::parts::{Entry, ToolCall};
 use lictor_policy::Caller;
 use serde_json::Value;
-use tokio::sync::oneshot;
-use tokio::time::{Instant, sleep_until};
-use tracing::Instrument;
+use tokio::time::Instant;
 
+use crate::attend::Attended;
 use crate::{Calls, Reply, Status, Tools, own_calls};
 
 /// The most that a caller can ask to wait.
@@ -47,13 +43,12 @@ impl Tools {
             Ok(arguments) => (Arc::new(arguments), None),
             Err(refusal) => (Arc::default(), Some(refusal)),
         };
-        let progress = Arc::new(Progress::default());
         let call = ToolCall {
             name: is_known.then(|| name.as_str().into()),
             arguments: Arc::clone(&arguments),
-            progress: Arc::clone(&progress),
+            progress: Arc::default(),
         };
-        let entry = Entry::new(&self.kernel, caller.clone(), call, key.as_deref());
+        let entry = Entry::new(&self.kernel, caller.clone(), call.clone(), key.as_deref());
         let own_id = entry.call_id();
 
         let running = match (tool, unread) {
@@ -65,10 +60,8 @@ impl Tools {
             (Some(tool), None) => (tool.run)(entry, &arguments),
         };
         drop(arguments);
-        let (tell, told) = oneshot::channel();
-        let attended = attend(self.kernel.clone(), running, progress, deadline, tell);
-        Insides(&self.kernel).spawn(attended.in_current_span());
-        let Ok(reply) = told.await else {
+        let attended = Attended::start(&self.kernel, &caller, call, running, deadline);
+        let Some(reply) = attended.reply().await else {
             let why = "The host failed while it handled this call.".to_owned();
             return Reply::new(own_id, Err(ErrorKind::OutcomeUnknown(why)));
         };
@@ -85,48 +78,5 @@ impl Tools {
             Ok(Some(later)) => later.replayed(reply.call_id != own_id),
             _ => reply,
         }
-    }
-}
-
-/// Sees a call through, and answers `running` for it if it is still open at the deadline.
-async fn attend(
-    kernel: Kernel,
-    running: BoxFuture<'static, Reply>,
-    progress: Arc<Progress>,
-    deadline: Instant,
-    mut tell: oneshot::Sender<Reply>,
-) {
-    let mut running = pin!(running);
-    let outlasted = async {
-        tokio::select! {
-            () = sleep_until(deadline) => {}
-            () = tell.closed() => {}
-        }
-        // Until it opens there is nothing to follow, and each step before that has its own limit.
-        progress.opened().await
-    };
-    let reply = tokio::select! {
-        biased;
-        reply = &mut running => reply,
-        call_id = outlasted => {
-            if progress.leave() {
-                if progress.is_open_effect() {
-                    Insides(&kernel).mark_undelivered(call_id).await;
-                }
-                drop(tell.send(Reply::new(call_id, Err(ErrorKind::Running))));
-                running.await;
-                return;
-            }
-            running.await
-        }
-    };
-
-    // The store may not have taken the outcome, and then does not know that it was called unknown.
-    let (call_id, is_effect) = (reply.call_id, progress.is_open_effect());
-    if is_effect && reply.status == Status::OutcomeUnknown {
-        drop(Insides(&kernel).mark_undelivered(call_id));
-    }
-    if tell.send(reply).is_err_and(|unheard| is_effect || unheard.replayed) {
-        Insides(&kernel).mark_undelivered(call_id).await;
     }
 }

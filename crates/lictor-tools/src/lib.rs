@@ -5,6 +5,7 @@
 
 mod approved;
 mod arguments;
+mod attend;
 mod calls;
 mod dispatch;
 mod own_calls;

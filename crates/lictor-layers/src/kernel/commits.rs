@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use lictor_core::store::{Admission, Backend, Closing, Pending, StoreError};
+use lictor_core::store::{Backend, Closing, Pending, StoreError};
 use lictor_core::{CallId, Refusal, RefusalCode};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
@@ -11,9 +11,9 @@ use tokio::time::{sleep, timeout};
 use super::Kernel;
 
 /// How long a caller waits for the store. It leaves a door time to answer within four seconds.
-const STORE_WAIT: Duration = Duration::from_secs(3);
+pub(super) const STORE_WAIT: Duration = Duration::from_secs(3);
 /// How long work that nobody is waiting on waits for the store.
-const PATIENT_WAIT: Duration = Duration::from_secs(60);
+pub(super) const PATIENT_WAIT: Duration = Duration::from_secs(60);
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
@@ -29,7 +29,19 @@ async fn within<T>(
     timeout(limit, pending).await.unwrap_or_else(stalled)
 }
 
-fn unavailable(error: &StoreError) -> Refusal {
+/// Makes `change` again and again, until the store takes it.
+pub(super) async fn persist<F>(change: impl Fn() -> F)
+where
+    F: Future<Output = Result<(), StoreError>>,
+{
+    let mut pause = FIRST_PAUSE;
+    while change().await.is_err() {
+        sleep(pause).await;
+        pause = (pause * 2).min(LONGEST_PAUSE);
+    }
+}
+
+pub(super) fn unavailable(error: &StoreError) -> Refusal {
     tracing::error!(%error, "the store is unavailable");
     let message = format!("The host's store is unavailable, so nothing runs: {error}.");
     Refusal::new(RefusalCode::StoreUnavailable, message)
@@ -43,36 +55,6 @@ impl Kernel {
     /// The store's answer, or the refusal that a call gets for want of one.
     pub(crate) async fn ask_store<T>(&self, pending: Pending<T>) -> Result<T, Refusal> {
         self.wait_for_store(pending).await.map_err(|error| unavailable(&error))
-    }
-
-    /// Waits for an opening or a parking. If the caller is refused for want of an answer, the change
-    /// may reach the disk all the same, and `undo` then takes it back.
-    pub(crate) async fn admit<T: Send + 'static>(
-        &self,
-        mut admission: Pending<Admission>,
-        resumed: bool,
-        undo: impl Fn(&dyn Backend) -> Pending<T> + Send + Sync + 'static,
-    ) -> Result<Admission, Refusal> {
-        // An approved call that is undone loses its approval, so it is worth a longer wait.
-        let limit = if resumed { PATIENT_WAIT } else { STORE_WAIT };
-        let (error, unanswered) = match timeout(limit, &mut admission).await {
-            Ok(Ok(admission)) => return Ok(admission),
-            Ok(Err(error)) => (error, None),
-            Err(_) => (StoreError::new(format!("it did not answer in {limit:?}")), Some(admission)),
-        };
-        let kernel = self.clone();
-        self.spawn(async move {
-            let answer = match unanswered {
-                Some(admission) => admission.await.ok(),
-                None => None,
-            };
-            // A new call's id is its own, so undoing is harmless even if nothing was written.
-            // An approved call's id may by now be running under someone else.
-            if answer.map_or(!resumed, |answer| answer == Admission::Admitted) {
-                drop(bounded(undo(kernel.store())).await);
-            }
-        });
-        Err(unavailable(&error))
     }
 
     /// Queues an outcome. Says whether it reached the disk at the first attempt, in time.
@@ -112,11 +94,7 @@ impl Kernel {
             tracing::error!(%error, "an outcome is not in the store yet; trying again");
             kernel.0.owed_marks.fetch_add(is_mark.into(), Ordering::AcqRel);
             drop(tell);
-            let mut pause = FIRST_PAUSE;
-            while change(kernel.store()).await.is_err() {
-                sleep(pause).await;
-                pause = (pause * 2).min(LONGEST_PAUSE);
-            }
+            persist(|| change(kernel.store())).await;
             kernel.0.owed_marks.fetch_sub(is_mark.into(), Ordering::AcqRel);
         });
         async { matches!(timeout(STORE_WAIT, told).await, Ok(Ok(()))) }

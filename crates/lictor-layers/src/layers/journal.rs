@@ -7,8 +7,8 @@ mod settlement;
 
 use std::sync::Arc;
 
-use lictor_core::store::{Admission, Backend, Closing, Ending, Opening};
-use lictor_core::{Error, ErrorKind, Hold, Refusal, Scrubber, sabotage};
+use lictor_core::store::{Admission, Opening};
+use lictor_core::{Error, ErrorKind, Hold, Refusal, sabotage};
 use tokio::sync::OwnedSemaphorePermit;
 use tower::{Service, ServiceExt};
 use tracing::Instrument;
@@ -86,7 +86,7 @@ where
 
     let Resolved { request, capability, case } = resolved;
     let (call_id, settlement) = (case.ticket.id, Settlement::new(&case, slot));
-    let parent = Parent::new(case, basis);
+    let parent = Parent::new(case, basis, settlement.while_open());
     let opened = Opened { request, capability: Arc::clone(&capability), parent };
     let settled = match inner.oneshot(opened).await {
         Ok(response) => capability.settle(response, settlement.answered()).await,
@@ -100,7 +100,9 @@ async fn open(
     basis: &Basis,
     holds: Vec<Hold>,
 ) -> Result<(Admission, OwnedSemaphorePermit), Refusal> {
-    let (kernel, call) = (case.kernel(), case.ticket.id);
+    let kernel = case.kernel();
+    // Again, now inside a task that a drain waits for: one may have come and gone since resolving.
+    case.ticket.unless_draining()?;
     let slot = kernel.running_slot()?;
     if sabotage::bypassed("journal") {
         return Ok((Admission::Admitted, slot));
@@ -116,13 +118,7 @@ async fn open(
         holds,
         payload: payload::opening(case, &kernel.secrets().scrubber()),
     };
-    let undo = move |store: &dyn Backend| {
-        let why = "The store answered too late, so nothing ran. Send the call again.";
-        let payload = payload::message(why, &Scrubber::default());
-        store.close(Closing { call, ending: Ending::NotRun, costs: Vec::new(), payload })
-    };
-    let resumed = opening.subject.resumed;
-    match kernel.admit(kernel.store().open(opening), resumed, undo).await {
+    match kernel.open(opening).await {
         Err(_) if sabotage::bypassed("fail-closed") => Ok((Admission::Admitted, slot)),
         admission => Ok((admission?, slot)),
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lictor_core::{Error, Refusal, RefusalCode};
+use lictor_core::Error;
 use tokio::time::timeout;
 use tower::{Service, ServiceExt};
 
@@ -31,10 +31,8 @@ pub struct Resolved<C: Guardable> {
 impl<C: Guardable> Resolved<C> {
     async fn new(submitted: Submitted<C>) -> Result<Self, Error> {
         let Submitted { mut request, capability, ticket } = submitted;
-        // A child belongs to a call that the drain is waiting for.
-        if ticket.kernel.is_draining() && ticket.family.is_none() {
-            let message = "The host is shutting down. Send the call again shortly.";
-            return Err(ticket.refuse(Refusal::new(RefusalCode::StoreUnavailable, message)).await);
+        if let Err(refusal) = ticket.unless_draining() {
+            return Err(ticket.refuse(refusal).await);
         }
         let described = timeout(CHECK_WAIT, capability.describe(&mut request, Context(&ticket)));
         match described.await.unwrap_or_else(|_| Err(Case::too_slow("Reading it", CHECK_WAIT))) {

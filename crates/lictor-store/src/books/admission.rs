@@ -18,6 +18,11 @@ impl Books<'_> {
             Continue(row) => row,
             Break(admission) => return Ok(admission),
         };
+        if !grants.is_empty()
+            && let Some(approved) = self.approved_twin(subject)?
+        {
+            return Ok(Admission::Seen(Box::new(approved.call)));
+        }
         let Some(used) = self.live_grants(grants)? else { return Ok(Admission::GrantLapsed) };
         let amounts = match self.reserve(&mut row, holds)? {
             Ok(amounts) => amounts,
@@ -83,6 +88,8 @@ impl Books<'_> {
             Some(row) => return self.with_outcome(row).map(Some),
             None => Row::new(subject, self.now),
         };
+        // Any call but a tool's is refused to its caller's face.
+        row.call.undelivered &= subject.tool.is_some();
         self.end_unopened(&mut row, code.as_str(), rule.as_deref(), Some(subject.policy), payload)?;
         Ok(None)
     }
@@ -140,6 +147,16 @@ impl Books<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// The approval that waits for this request to be sent again, which serves before any grant.
+    fn approved_twin(&mut self, subject: &Subject) -> Result<Option<Row>> {
+        if subject.resumed || subject.tool.is_some() || subject.parent_id.is_some() {
+            return Ok(None);
+        }
+        let serves =
+            |row: &Row| row.call.state == CallState::Approved && row.call.digest == subject.digest;
+        Ok(self.undelivered_twin(subject)?.filter(serves))
     }
 
     /// All of these grants, or nothing if one has ended.

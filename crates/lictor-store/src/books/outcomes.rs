@@ -54,7 +54,10 @@ impl Books<'_> {
         call.code = code.map(str::to_owned);
         match ending {
             Ending::NotRun => row.holds_key = false,
-            Ending::Unknown => call.undelivered |= call.effect == EffectKind::Irreversible,
+            // Only a tool's effect is joined without a key.
+            Ending::Unknown if call.tool.is_some() => {
+                call.undelivered |= call.effect == EffectKind::Irreversible;
+            }
             _ => {}
         }
         self.save(row, state)

@@ -1,5 +1,6 @@
 //! The store's contract, kept by one writer and a few readers.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use lictor_core::journal::Entry;
@@ -24,6 +25,8 @@ pub(super) struct Embedded {
     readers: Arc<Readers>,
     writer: Arc<Writer>,
     lease: Arc<OnceLock<Arc<Lease>>>,
+    /// Whether the files may still hold old copies of payloads that this handle erased.
+    has_remains: Arc<AtomicBool>,
 }
 
 impl Embedded {
@@ -34,7 +37,8 @@ impl Embedded {
             Author { store: id.clone(), clock: Arc::clone(&clock), lease: Arc::clone(&lease) };
         let writer = Arc::new(Writer::start(connection, author)?);
         let readers = Readers::new(directory.database());
-        Ok(Self { id, digest_key, clock, directory, readers, writer, lease })
+        let has_remains = Arc::default();
+        Ok(Self { id, digest_key, clock, directory, readers, writer, lease, has_remains })
     }
 
     fn read<T: Send + 'static>(
@@ -144,8 +148,15 @@ impl Backend for Embedded {
     fn erase(&self, before: Timestamp) -> Pending<u32> {
         let (due, writer) =
             (self.read(move |sql| sql.has_erasable(before)), Arc::clone(&self.writer));
+        let (file, has_remains) = (self.directory.database(), Arc::clone(&self.has_remains));
         Box::pin(async move {
-            if due.await? { writer.write(move |books| books.erase(before)).await } else { Ok(0) }
+            let count =
+                if due.await? { writer.write(move |books| books.erase(before)).await? } else { 0 };
+            if has_remains.swap(false, Ordering::AcqRel) || count > 0 {
+                let flushed = tokio::task::spawn_blocking(move || schema::flush_log(&file)).await;
+                has_remains.fetch_or(!matches!(flushed, Ok(Ok(true))), Ordering::AcqRel);
+            }
+            Ok(count)
         })
     }
 

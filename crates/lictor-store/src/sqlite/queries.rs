@@ -34,8 +34,11 @@ impl Sql<'_> {
             Some(CallState::Completed | CallState::Failed | CallState::Refused) => "state = ?3",
             Some(_) => concat!("state = ?3 AND ", unsettled!()),
         };
+        let is_narrow =
+            filter.state.is_some_and(|state| !state.is_over() || state == CallState::Unknown);
+        let by_agent = by_agent(filter.agent.as_deref(), is_narrow);
         let sql = format!(
-            "{} id {beyond} ?1 AND (?2 IS NULL OR agent = ?2) AND {by_state} ORDER BY id {order} LIMIT ?4",
+            "{} id {beyond} ?1 AND {by_agent} AND {by_state} ORDER BY id {order} LIMIT ?4",
             select_calls!("WHERE")
         );
         let (after, limit) = (filter.after.map_or(edge, CallId::to_row), filter.limit.max(1));
@@ -65,10 +68,12 @@ impl Sql<'_> {
     }
 
     pub(super) fn grants(&self, agent: Option<&str>, now: Timestamp) -> Result<Vec<Grant>> {
-        let sql = "SELECT terms FROM grants
-                   WHERE (?1 IS NULL OR agent = ?1) AND (expires_at IS NULL OR expires_at > ?2)
-                   ORDER BY id";
-        self.all(sql, params![agent, Millis(now)], |row| Ok(row.get::<_, Json<_>>(0)?.0))
+        let sql = format!(
+            "SELECT terms FROM grants WHERE (expires_at IS NULL OR expires_at > ?1) AND {}
+             ORDER BY id",
+            by_agent(agent, false)
+        );
+        self.all(&sql, params![Millis(now), agent], |row| Ok(row.get::<_, Json<_>>(0)?.0))
     }
 
     pub(super) fn accounts(&self, now: Timestamp) -> Result<Vec<Account>> {
@@ -89,9 +94,10 @@ impl Sql<'_> {
 
     pub(super) fn records(&self, filter: &RecordFilter) -> Result<Vec<Entry>> {
         let by_call = if filter.call.is_some() { "call_id = ?3" } else { "?3 IS NULL" };
+        let by_agent = by_agent(filter.agent.as_deref(), filter.call.is_some());
         let sql = format!(
             "SELECT seq, body, hash, payload FROM journal
-             WHERE seq > ?1 AND (?2 IS NULL OR agent = ?2) AND {by_call} ORDER BY seq LIMIT ?4"
+             WHERE seq > ?1 AND {by_agent} AND {by_call} ORDER BY seq LIMIT ?4"
         );
         let values =
             params![filter.after, filter.agent, filter.call.map(CallId::to_row), PAGE_RECORDS];
@@ -108,8 +114,23 @@ impl Sql<'_> {
         Ok(entries)
     }
 
+    /// Those that are enlisted, and any that was taken for dead and has opened calls since.
     pub(super) fn instances(&self) -> Result<Vec<i64>> {
-        self.all("SELECT id FROM instances", [], |row| row.get(0))
+        let sql = concat!(
+            "SELECT id FROM instances UNION SELECT instance FROM calls WHERE ",
+            unsettled!(),
+            " AND state = 'running' AND instance IS NOT NULL"
+        );
+        self.all(sql, [], |row| row.get(0))
+    }
+}
+
+/// The condition on `?2`, the agent. A `+` keeps SQLite off its index where another is narrower.
+fn by_agent(agent: Option<&str>, has_narrower: bool) -> &'static str {
+    match agent {
+        None => "?2 IS NULL",
+        Some(_) if has_narrower => "+agent = ?2",
+        Some(_) => "agent = ?2",
     }
 }
 

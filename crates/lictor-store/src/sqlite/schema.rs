@@ -18,6 +18,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(2);
 const LOCK_POLL: Duration = Duration::from_micros(500);
 /// How long opening waits while another process sets the store up.
 const SETUP_WAIT: Duration = Duration::from_secs(10);
+/// How long emptying the log waits for readers. Every writer waits with it.
+const FLUSH_WAIT: Duration = Duration::from_millis(200);
 
 pub(super) fn connect(file: &Path) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -33,6 +35,16 @@ pub(super) fn connect(file: &Path) -> rusqlite::Result<Connection> {
     }))?;
     connection.set_prepared_statement_cache_capacity(64);
     Ok(connection)
+}
+
+/// Moves the write-ahead log into the database and empties it. Says whether that could be done.
+pub(super) fn flush_log(file: &Path) -> rusqlite::Result<bool> {
+    let connection = connect(file)?;
+    connection.busy_timeout(FLUSH_WAIT)?;
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")?;
+    let was_busy: bool =
+        connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+    Ok(!was_busy)
 }
 
 /// The writer's connection, and the store's id and digest key.
@@ -104,7 +116,7 @@ fn applied(connection: &Connection) -> Result<usize, Unready> {
         |row| row.try_into(),
     )?;
     let (version, known) = (version as usize, MIGRATIONS.len());
-    if application != APPLICATION_ID && (tables > 0 || version > 0) {
+    if application != APPLICATION_ID && (application != 0 || tables > 0 || version > 0) {
         Err(Unready::Unusable("lictor.db is some other program's database".into()))
     } else if version > known {
         Err(Unready::Unusable(format!(

@@ -14,11 +14,14 @@ use crate::books::{AccountKey, Row, Sums, Tables};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
+/// Erased bytes are overwritten while every call waits, so one commit stops once it is past this.
+const ERASE_BYTES: i64 = 8 << 20;
+
 /// The records whose payload may go: those of calls that are settled. `?1` is the time.
 macro_rules! erasable {
     () => {
         concat!(
-            "SELECT seq FROM journal
+            "SELECT seq, octet_length(payload) FROM journal
              WHERE payload IS NOT NULL AND call_id IS NOT NULL AND time < ?1
                AND NOT EXISTS (SELECT 1 FROM calls WHERE id = call_id AND ",
             unsettled!(),
@@ -98,8 +101,16 @@ impl Tables for Sql<'_> {
 
     fn erase(&self, before: Timestamp) -> Result<u32> {
         self.run("DELETE FROM grants WHERE expires_at < ?", [Millis(before)])?;
-        let sql = concat!("UPDATE journal SET payload = NULL WHERE seq IN (", erasable!(), ")");
-        u32::try_from(self.run(sql, [Millis(before)])?).or_store_error()
+        let due: Vec<(i64, i64)> = self.all(erasable!(), [Millis(before)], |row| row.try_into())?;
+        let (mut count, mut bytes) = (0, 0);
+        for (seq, size) in due {
+            self.run("UPDATE journal SET payload = NULL WHERE seq = ?", [seq])?;
+            (count, bytes) = (count + 1, bytes + size);
+            if bytes > ERASE_BYTES {
+                break;
+            }
+        }
+        Ok(count)
     }
 
     fn row(&self, id: CallId) -> Result<Option<Row>> {
@@ -130,10 +141,11 @@ impl Tables for Sql<'_> {
     }
 
     fn count_waiting(&self, agent: &str) -> Result<u32> {
+        // The `+` keeps SQLite off the index of all the agent's calls.
         let sql = concat!(
             "SELECT count(*) FROM calls WHERE ",
             unsettled!(),
-            " AND state IN ('pending_approval', 'approved') AND agent = ?"
+            " AND state IN ('pending_approval', 'approved') AND +agent = ?"
         );
         Ok(self.first(sql, [agent], |row| row.get(0))?.unwrap_or_default())
     }

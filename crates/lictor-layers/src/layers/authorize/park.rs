@@ -15,10 +15,7 @@ pub(super) async fn park(case: &Case, open: Vec<Question>) -> Result<Box<Call>, 
         Ok(parking) => parking,
         Err(refusal) => return case.seen_or_refuse(refusal).await,
     };
-    let resumed = parking.subject.resumed;
-    // Its caller was told that nothing would run, so a call that parks after all is taken back.
-    let undo = move |store: &dyn lictor_core::store::Backend| store.withdraw(id);
-    let refusal = match kernel.admit(kernel.store().park(parking), resumed, undo).await {
+    let refusal = match kernel.park(parking).await {
         Ok(Admission::Seen(call)) => return Ok(call),
         Ok(Admission::Admitted | Admission::GrantLapsed) => {
             // It is parked, whether or not it can be read back: this must not become a refusal.

@@ -21,7 +21,11 @@ pub(in crate::layers) async fn replay<C: Guardable>(
         }
         call = reconciled;
     }
-    kernel.deliver(&call).await;
+    // An approved tool call is carried on by the host, and its agent hears nothing of this.
+    let ticket = &resolved.case.ticket;
+    if ticket.tool.is_none() || ticket.resumed.is_none() {
+        kernel.deliver(&call).await;
+    }
 
     let call_id = call.id;
     let result = call.into_result(|call| kernel.waiting_for(call));

@@ -1,7 +1,7 @@
 //! The duty to close an open call, exactly once.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use lictor_core::journal::Payload;
 use lictor_core::store::{Closing, Ending};
@@ -29,6 +29,7 @@ pub struct Settlement {
     progress: Option<Arc<Progress>>,
     /// How the call ends if this is dropped. Nothing, once it is settled.
     unsettled: Option<Ending>,
+    open: Arc<()>,
     _slot: OwnedSemaphorePermit,
     _drain: TaskTrackerToken,
 }
@@ -47,9 +48,15 @@ impl Settlement {
                 || progress.is_some() && (!is_read || ticket.resumed.is_some()),
             progress,
             unsettled: Some(Ending::Unknown),
+            open: Arc::default(),
             _slot: slot,
             _drain: ticket.kernel.drain_token(),
         }
+    }
+
+    /// Has a strong count above zero until the call is settled.
+    pub(super) fn while_open(&self) -> Weak<()> {
+        Arc::downgrade(&self.open)
     }
 
     /// The raw service has answered, so the effect is no longer in doubt.

@@ -17,6 +17,7 @@ CREATE TABLE journal (
     payload TEXT
 ) STRICT;
 CREATE INDEX journal_by_call ON journal (call_id) WHERE call_id IS NOT NULL;
+CREATE INDEX journal_by_agent ON journal (agent);
 -- A policy's text belongs to no call, and is kept.
 CREATE INDEX journal_erasable ON journal (time) WHERE payload IS NOT NULL AND call_id IS NOT NULL;
 
@@ -46,6 +47,7 @@ CREATE TABLE calls (
     outcome_seq INTEGER
 ) STRICT;
 CREATE UNIQUE INDEX calls_by_key ON calls (key) WHERE holds_key;
+CREATE INDEX calls_by_agent ON calls (agent);
 CREATE INDEX calls_undelivered ON calls (fingerprint) WHERE undelivered;
 CREATE INDEX calls_unsettled ON calls (state)
     WHERE state IN ('pending_approval', 'approved', 'running', 'outcome_unknown');
