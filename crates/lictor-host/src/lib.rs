@@ -1,6 +1,17 @@
-//! Lictor's reference host: configuration, composition and doors. A part of the lictor crate, with no API of its own.
-
+//! The reference host: its configuration, its composition, and its doors.
+//!
+//! This crate is a part of the `lictor` command and offers no API of its own.
 
 pub mod config;
+mod explain;
+mod host;
 pub mod identity;
+pub mod rest;
+mod server;
+mod state;
 pub mod telemetry;
+mod tools;
+
+pub use explain::{Explanation, explain};
+pub use host::{Host, HostError};
+pub use server::Server;

@@ -101,3 +101,9 @@ pub(crate) fn unknown(written: &str, known: &[Action]) -> String {
 fn family(action: &str) -> &str {
     action.split_once(':').map_or(action, |(family, _)| family)
 }
+
+/// Fails, with the nearest name, unless `action` is a built-in one.
+pub fn check_action(action: &Action) -> Result<(), String> {
+    let known: Vec<_> = built_in().collect();
+    if known.contains(action) { Ok(()) } else { Err(unknown(action.as_str(), &known)) }
+}

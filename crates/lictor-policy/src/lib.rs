@@ -38,6 +38,7 @@ mod selector;
 mod suggest;
 mod trie;
 
+pub use actions::check_action;
 pub use address::AddressClass;
 pub use budget::{Budget, Per};
 pub use caller::Caller;

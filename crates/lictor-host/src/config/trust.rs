@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use lictor_core::Digest;
 
-use super::{ConfigError, FILE_NAME, Surroundings, disk};
+use super::{ConfigError, Surroundings, disk};
 
 const STARTER: &str = include_str!("../../config/starter.toml");
 
@@ -20,14 +20,14 @@ pub fn trust_in(path: &Path, surroundings: &Surroundings) -> Result<(), ConfigEr
     Record::of(&path, &super::read(&path)?, surroundings)?.write()
 }
 
-/// Writes the starter configuration into `directory`, trusts it, and gives its path.
-pub fn init(directory: &Path) -> Result<PathBuf, ConfigError> {
-    init_in(directory, &Surroundings::of_process()?)
+/// Writes the starter configuration as `file`, trusts it, and gives its whole path.
+pub fn init(file: &Path) -> Result<PathBuf, ConfigError> {
+    init_in(file, &Surroundings::of_process()?)
 }
 
 /// As [`init`], with the environment and the current directory given.
-pub fn init_in(directory: &Path, surroundings: &Surroundings) -> Result<PathBuf, ConfigError> {
-    let path = disk::real(&surroundings.directory.join(directory)).join(FILE_NAME);
+pub fn init_in(file: &Path, surroundings: &Surroundings) -> Result<PathBuf, ConfigError> {
+    let path = disk::in_real_directory(&surroundings.directory.join(file));
     // Made from the starter itself: what is on disk a moment later may be someone else's.
     let record = Record::of(&path, STARTER.as_bytes(), surroundings)?;
     match disk::create(&path, STARTER.as_bytes()) {

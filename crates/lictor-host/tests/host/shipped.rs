@@ -53,7 +53,7 @@ fn the_default_allows_only_ordinary_reads() {
 #[test]
 fn the_starter_also_allows_writes_that_run_nothing() {
     let site = Site::new();
-    init_in(&site.project, &site.surroundings).unwrap();
+    init_in("lictor.toml".as_ref(), &site.surroundings).unwrap();
     let config = site.load_unnamed().unwrap();
     for path in ORDINARY.into_iter().chain([".git/info/exclude"]) {
         assert_eq!(verdict(&config, Action::FS_WRITE, path), "allow", "{path}");
@@ -77,7 +77,7 @@ fn the_starter_also_allows_writes_that_run_nothing() {
 fn the_starter_and_the_default_agree_on_what_looks_secret() {
     let site = Site::new();
     let default = site.load_unnamed().unwrap().policy().describe();
-    init_in(&site.project, &site.surroundings).unwrap();
+    init_in("lictor.toml".as_ref(), &site.surroundings).unwrap();
     let starter = site.load_unnamed().unwrap().policy().describe();
     assert_eq!(starter["rules"][0], default["rules"][0]);
     let except = |rule: usize| starter["rules"][rule]["except"].as_array().unwrap();

@@ -50,11 +50,14 @@ fn a_broken_link_is_no_reason_to_fall_back() {
 #[test]
 fn init_writes_a_trusted_file_and_never_overwrites() {
     let site = Site::new();
-    let path = init_in(".".as_ref(), &site.surroundings).unwrap();
+    let path = init_in("lictor.toml".as_ref(), &site.surroundings).unwrap();
     assert_eq!(site.load_unnamed().unwrap().file, Some(path.clone()));
 
     site.write("lictor.toml", "# mine");
-    assert!(matches!(init_in(&site.project, &site.surroundings), Err(ConfigError::Exists(_))));
+    assert!(matches!(
+        init_in("lictor.toml".as_ref(), &site.surroundings),
+        Err(ConfigError::Exists(_))
+    ));
     assert_eq!(fs::read_to_string(path).unwrap(), "# mine");
     assert!(matches!(site.load_unnamed(), Err(ConfigError::Untrusted(_))));
 }

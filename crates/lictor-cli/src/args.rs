@@ -1,0 +1,249 @@
+//! The command line. The comments here are its help.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Parser, Subcommand};
+use lictor_core::{CallId, GrantId};
+
+/// Stands between an AI agent and what it can touch: rules, approvals, budgets and a journal.
+#[derive(Parser)]
+#[command(name = "lictor", version, max_term_width = 100)]
+pub(crate) struct Cli {
+    /// The configuration. Left out: ./lictor.toml once it is trusted, else the built-in default
+    #[arg(long, global = true, env = "LICTOR_CONFIG", value_name = "FILE", hide_env_values = true)]
+    pub(crate) config: Option<String>,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run the host. SIGHUP reloads the configuration, and SIGTERM drains
+    Serve {
+        /// Listen here, and not at server.listen. Port 0 picks a free port
+        #[arg(long, value_name = "ADDRESS")]
+        listen: Option<String>,
+    },
+    /// Write a commented lictor.toml here, and trust it
+    Init,
+    /// Trust the lictor.toml here, as it now stands
+    Trust,
+    /// Validate the configuration, and open nothing
+    Check {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Say whether an action would be allowed, asked about or denied, and by which rules
+    Explain(Explain),
+    /// List the calls that wait for a person, and decide them
+    Approvals(Desk<Approvals>),
+    /// List calls, and resolve those whose outcome is unknown
+    Calls(Desk<Calls>),
+    /// List remembered approvals, and revoke them
+    Grants(Desk<Grants>),
+    /// Show where each budget stands
+    Budgets(Desk<Budgets>),
+    /// Export or verify the journal
+    #[command(subcommand)]
+    Audit(Audit),
+    /// Run the built-in specification against this binary
+    Accept(Accept),
+}
+
+#[derive(Args)]
+pub(crate) struct Explain {
+    /// The agent that would ask
+    #[arg(long, value_name = "NAME")]
+    pub(crate) agent: String,
+    /// Such as fs:write or http:read
+    pub(crate) action: String,
+    /// Such as src/main.rs or a URL
+    pub(crate) resource: String,
+    /// What conditions read as `args`, such as '{"size": 100}'
+    #[arg(long, value_name = "JSON")]
+    pub(crate) args: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+/// A command that works on the local store or on a remote host. With no subcommand, it lists.
+#[derive(Args)]
+pub(crate) struct Desk<Action: Subcommand> {
+    #[command(flatten)]
+    pub(crate) access: Access,
+    #[command(subcommand)]
+    pub(crate) action: Option<Action>,
+}
+
+#[derive(Args)]
+pub(crate) struct Access {
+    /// Ask the host at this address, and not the local store
+    #[arg(long, global = true)]
+    pub(crate) url: Option<url::Url>,
+    /// Use this person's token from the configuration, and not LICTOR_TOKEN
+    #[arg(long = "as", global = true, value_name = "NAME")]
+    pub(crate) person: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Approvals {
+    /// List the calls that wait, oldest first
+    List,
+    /// Show exactly what a waiting call would do
+    Show { call_id: CallId },
+    /// Let one exact call run
+    Approve {
+        #[command(flatten)]
+        verdict: Verdict,
+        #[command(flatten)]
+        remember: Remember,
+    },
+    /// Refuse a call. Its agent is given the reason
+    Deny(Verdict),
+}
+
+#[derive(Args)]
+pub(crate) struct Verdict {
+    pub(crate) call_id: CallId,
+    /// Decide only if this is the call's digest, as `show` printed it
+    #[arg(long)]
+    pub(crate) digest: Option<String>,
+    /// Your words, for the journal
+    #[arg(long)]
+    pub(crate) reason: Option<String>,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("limit").args(["lasts", "uses"]).multiple(true).requires("pattern")))]
+pub(crate) struct Remember {
+    /// Also approve this agent's later calls under the same rule that match, such as 'docs/**'
+    #[arg(long = "remember", value_name = "PATTERN", requires = "limit")]
+    pub(crate) pattern: Option<String>,
+    /// Remember for this long, such as 1h
+    #[arg(long = "for", value_name = "TIME")]
+    pub(crate) lasts: Option<String>,
+    /// Remember for this many calls
+    #[arg(long, value_name = "COUNT")]
+    pub(crate) uses: Option<u32>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Calls {
+    /// List calls, newest first, a page at a time
+    List(CallFilter),
+    /// Show a call's reply, as its agent would get it
+    Show { call_id: CallId },
+    /// Say what became of a call whose outcome is unknown
+    #[command(group(ArgGroup::new("finding").args(["happened", "did_not_happen"]).required(true)))]
+    Resolve {
+        call_id: CallId,
+        /// It took effect, so it is completed
+        #[arg(long)]
+        happened: bool,
+        /// It did not, so its key may run again
+        #[arg(long)]
+        did_not_happen: bool,
+        /// Your words, for the journal
+        #[arg(long)]
+        reason: Option<String>,
+    },
+}
+
+#[derive(Args, Default)]
+pub(crate) struct CallFilter {
+    /// Only calls with this status
+    #[arg(long, value_parser = [
+        "pending_approval", "approved", "running", "completed", "failed", "refused", "outcome_unknown",
+    ])]
+    pub(crate) status: Option<String>,
+    /// Only this agent's calls
+    #[arg(long, value_name = "NAME")]
+    pub(crate) agent: Option<String>,
+    /// Start after this call, for the next page
+    #[arg(long, value_name = "CALL_ID")]
+    pub(crate) after: Option<CallId>,
+    /// The size of the page, up to 1000 [default: 100]
+    #[arg(long, value_name = "COUNT")]
+    pub(crate) limit: Option<u32>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Grants {
+    /// List the grants that can still be used
+    List,
+    /// Show one grant
+    Show { grant_id: GrantId },
+    /// End a grant
+    Revoke { grant_id: GrantId },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Budgets {
+    /// List every allowance in its current window
+    List,
+    /// Show one budget's allowances
+    Show { budget_id: String },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Audit {
+    /// Print the journal as JSON Lines, whether or not a host is running
+    Export {
+        /// Only this agent's records
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+        /// Only this call's records
+        #[arg(long, value_name = "CALL_ID")]
+        call: Option<CallId>,
+        /// Only the records after this one
+        #[arg(long, value_name = "SEQ", default_value_t = 0)]
+        after: u64,
+        /// Changes nothing: an export is always JSON
+        #[arg(long, hide = true)]
+        json: bool,
+    },
+    /// Check the store's chain, or an export's, and name the first bad record
+    Verify {
+        /// An export, or - for standard input
+        file: Option<PathBuf>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Accept {
+    /// Run only these scenarios, such as '@APR-3 or @budgets'
+    #[arg(long, value_name = "EXPRESSION")]
+    pub(crate) tags: Option<String>,
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    pub(crate) junit: Option<PathBuf>,
+    /// Start no more scenarios once one has failed
+    #[arg(long)]
+    pub(crate) fail_fast: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn remembering_needs_a_pattern_and_a_limit() {
+        Cli::command().debug_assert();
+        let parses = |flags: &str| {
+            let line = format!("lictor approvals approve c_n3kq2m4x7f9d {flags}");
+            Cli::try_parse_from(line.split_whitespace()).is_ok()
+        };
+        assert!(parses("") && parses("--remember a --for 1h --uses 2"));
+        assert!(!parses("--remember a") && !parses("--for 1h"));
+    }
+}

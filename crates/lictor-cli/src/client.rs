@@ -1,0 +1,148 @@
+//! Reaches the people's routes: on a remote host, or in this process on the local store. Both go
+//! through the same handlers, so the two cannot differ.
+
+use axum::Router;
+use axum::body::Body;
+use axum::http::{Method, Request, Response, header};
+use http_body_util::{BodyExt, Limited};
+use lictor_core::BoxError;
+use lictor_host::config::{Config, Source};
+use lictor_host::rest::{self, LocalReader};
+use lictor_host::{Host, identity};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+use tower::ServiceExt;
+use url::Url;
+
+use crate::args::Access;
+use crate::stop::Stop;
+use crate::{output, settings};
+
+/// Above the largest page of parked calls.
+const LARGEST_REPLY: usize = 256 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Reading,
+    Deciding,
+}
+
+pub(crate) struct Client {
+    route: Route,
+    token: Option<SecretString>,
+}
+
+enum Route {
+    Local(Router),
+    Remote(lictor_http::Client, Url),
+}
+
+impl Client {
+    pub(crate) async fn new(
+        source: &Source,
+        access: &Access,
+        purpose: Purpose,
+    ) -> Result<Self, Stop> {
+        let Some(url) = &access.url else {
+            let config = settings::load(source)?;
+            let is_deciding = purpose == Purpose::Deciding;
+            let token = if is_deciding { Some(token(access, Some(&config)).await?) } else { None };
+            let host = Host::administer(&config, is_deciding).await?;
+            if let Err(error) = host.catch_up().await {
+                output::tell(format!(
+                    "lictor: this may be out of date, since the store says: {error}"
+                ));
+            }
+            return Ok(Self { route: Route::Local(rest::router(host)), token });
+        };
+        if !["http", "https"].contains(&url.scheme()) {
+            return Err(Stop::usage(
+                "--url takes the host's address, such as http://127.0.0.1:7420",
+            ));
+        }
+        let config = access.person.as_ref().map(|_| settings::load(source)).transpose()?;
+        let authorities = config.iter().flat_map(|config| &config.extra_ca);
+        let client =
+            authorities.fold(lictor_http::Client::builder(), |client, pem| client.extra_ca(pem));
+        let route = Route::Remote(client.build().map_err(Stop::failed)?, url.clone());
+        Ok(Self { route, token: Some(token(access, config.as_ref()).await?) })
+    }
+
+    pub(crate) async fn get(&self, path: &str) -> Result<Value, Stop> {
+        self.send(Method::GET, path, String::new()).await
+    }
+
+    pub(crate) async fn post(&self, path: &str, body: &Value) -> Result<Value, Stop> {
+        self.send(Method::POST, path, body.to_string()).await
+    }
+
+    /// Every item under `field`, from all the pages of a list.
+    pub(crate) async fn all(&self, path: &str, field: &str) -> Result<Vec<Value>, Stop> {
+        let (mut items, mut page) = (Vec::new(), self.get(path).await?);
+        loop {
+            let more =
+                page.get_mut(field).and_then(Value::as_array_mut).filter(|more| !more.is_empty());
+            let Some(more) = more else { return Ok(items) };
+            items.append(more);
+            let Some(next) = page["next"].as_str() else { return Ok(items) };
+            page = self.get(&format!("{path}?after={next}")).await?;
+        }
+    }
+
+    async fn send(&self, method: Method, path: &str, body: String) -> Result<Value, Stop> {
+        let mut request =
+            Request::builder().method(method).header(header::CONTENT_TYPE, "application/json");
+        request = match &self.token {
+            Some(token) => {
+                request.header(header::AUTHORIZATION, format!("Bearer {}", token.expose_secret()))
+            }
+            None => request.extension(LocalReader),
+        };
+        let unsendable =
+            |_| Stop::usage("the token cannot be sent in a header; check it for line breaks");
+        let (status, bytes) = match &self.route {
+            Route::Local(router) => {
+                let request = request.uri(path).body(Body::from(body)).map_err(unsendable)?;
+                let Ok(response) = router.clone().oneshot(request).await;
+                read(response).await.map_err(Stop::failed)?
+            }
+            Route::Remote(client, url) => {
+                let uri = format!("{}{path}", url.as_str().trim_end_matches('/'));
+                let request =
+                    request.uri(uri).body(lictor_http::Body::from(body)).map_err(unsendable)?;
+                let exchange =
+                    async { read(client.clone().oneshot(request).await?.map(Body::new)).await };
+                exchange
+                    .await
+                    .map_err(|error| Stop::Failed(format!("no answer from {url}: {error}")))?
+            }
+        };
+        match serde_json::from_slice::<Value>(&bytes) {
+            Ok(value) if status == 200 && value.is_object() => Ok(value),
+            Ok(problem) if problem["detail"].is_string() => {
+                Err(Stop::Failed(output::plain(&problem["detail"])))
+            }
+            _ => Err(Stop::Failed(format!(
+                "the answer ({status}) is not from a Lictor host; check --url"
+            ))),
+        }
+    }
+}
+
+async fn read(response: Response<Body>) -> Result<(u16, axum::body::Bytes), BoxError> {
+    let status = response.status().as_u16();
+    Ok((status, Limited::new(response.into_body(), LARGEST_REPLY).collect().await?.to_bytes()))
+}
+
+#[expect(clippy::disallowed_methods, reason = "a flag would show the token to `ps`")]
+async fn token(access: &Access, config: Option<&Config>) -> Result<SecretString, Stop> {
+    if let (Some(name), Some(config)) = (&access.person, config) {
+        return identity::person_token(config, name).await.map_err(Stop::usage);
+    }
+    let token = std::env::var("LICTOR_TOKEN").ok().filter(|token| !token.trim().is_empty());
+    token.map(|token| token.trim().into()).ok_or_else(|| {
+        let mut people = config.into_iter().flat_map(|config| &config.people);
+        let name = people.next().map_or("NAME", |first| first.person.name());
+        Stop::Usage(format!("this takes a person's token; set LICTOR_TOKEN, or pass --as {name}"))
+    })
+}

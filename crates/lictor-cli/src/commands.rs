@@ -1,0 +1,34 @@
+//! One module a command, or a family of them.
+
+mod accept;
+mod approvals;
+mod audit;
+mod books;
+mod calls;
+mod explain;
+mod serve;
+mod setup;
+
+use lictor_host::config::Source;
+
+use crate::args::{Cli, Command};
+use crate::stop::Stop;
+
+pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
+    // A variable that is set to nothing names no file.
+    let file = cli.config.filter(|name| !name.is_empty()).map(Into::into);
+    let source = Source { file, listen: None };
+    match cli.command {
+        Command::Serve { listen } => serve::run(Source { listen, ..source }).await,
+        Command::Init => setup::init(&source),
+        Command::Trust => setup::trust(&source),
+        Command::Check { json } => setup::check(&source, json),
+        Command::Explain(question) => explain::run(&source, question),
+        Command::Approvals(desk) => approvals::run(&source, desk).await,
+        Command::Calls(desk) => calls::run(&source, desk).await,
+        Command::Grants(desk) => books::grants(&source, desk).await,
+        Command::Budgets(desk) => books::budgets(&source, desk).await,
+        Command::Audit(audit) => audit::run(&source, audit).await,
+        Command::Accept(accept) => accept::run(accept).await,
+    }
+}

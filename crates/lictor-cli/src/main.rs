@@ -1,0 +1,27 @@
+//! The `lictor` command.
+
+mod args;
+mod client;
+mod commands;
+mod output;
+mod settings;
+mod stop;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+
+use self::args::Cli;
+use self::stop::Stop;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let finished = tokio::runtime::Runtime::new().map_err(Stop::failed).and_then(|runtime| {
+        let finished = runtime.block_on(commands::run(cli));
+        // A file operation that hangs must not keep the process from ending.
+        runtime.shutdown_timeout(Duration::from_secs(2));
+        finished
+    });
+    finished.map_or_else(Stop::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,182 @@
+//! A kernel, and what the configuration in force has composed around it.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use lictor_core::Secrets;
+use lictor_core::store::StoreError;
+use lictor_fs::Workspace;
+use lictor_http::Client;
+use lictor_layers::parts::{self, Insides};
+use lictor_layers::{Kernel, KernelBuilder};
+use lictor_store::sqlite::Sqlite;
+use lictor_tools::Tools;
+
+use crate::config::{Config, ConfigError, DoorLimits};
+use crate::identity::{Identities, IdentityError};
+use crate::telemetry::{Telemetry, TelemetryError};
+use crate::{state, tools};
+
+/// Why a host did not start, or did not take a new configuration.
+#[derive(Debug, thiserror::Error)]
+pub enum HostError {
+    /// The configuration has a mistake.
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    /// A token cannot be read or made.
+    #[error(transparent)]
+    Identity(#[from] IdentityError),
+    /// Telemetry cannot be set up as configured.
+    #[error(transparent)]
+    Telemetry(#[from] TelemetryError),
+    /// The configuration does not fit this machine or this store.
+    #[error("{0}")]
+    Unfit(String),
+    /// The store cannot be opened or written.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The system refused something that the host needs.
+    #[error("{0}")]
+    System(String),
+}
+
+impl HostError {
+    /// Whether the fix lies in the configuration, which the exit status tells apart.
+    pub fn is_misconfiguration(&self) -> bool {
+        !matches!(self, Self::Store(_) | Self::System(_))
+    }
+}
+
+/// What every door serves from. Clones share it.
+#[derive(Clone)]
+pub struct Host {
+    pub(crate) kernel: Kernel,
+    pub(crate) telemetry: Option<Telemetry>,
+    current: Arc<ArcSwap<Composition>>,
+}
+
+/// All that a reload replaces, apart from the policy.
+pub(crate) struct Composition {
+    pub(crate) identities: Identities,
+    pub(crate) tools: Tools,
+    pub(crate) limits: DoorLimits,
+}
+
+/// The raw services and the tokens: everything about a configuration that can still fail.
+pub(crate) struct Ingredients {
+    identities: Identities,
+    workspace: Workspace,
+    client: Client,
+}
+
+impl Ingredients {
+    pub(crate) async fn gather(
+        config: &Config,
+        identities: Identities,
+        listener: SocketAddr,
+        secrets: &Secrets,
+    ) -> Result<Self, HostError> {
+        // Read now, so that they are scrubbed from the first reply, though no request has used them.
+        let reading = config.secrets.iter().map(|secret| secret.reveal(secrets));
+        for error in
+            futures_util::future::join_all(reading).await.iter().flat_map(|r| r.as_ref().err())
+        {
+            tracing::warn!("requests that need this credential will fail for now: {error}");
+        }
+        let mut client = Client::builder().timeout(config.http_timeout).protect(listener);
+        client = config.extra_ca.iter().fold(client, |client, pem| client.extra_ca(pem));
+        client =
+            config.credentials.iter().cloned().fold(client, |client, one| client.credential(one));
+        let client = client.build().map_err(|error| HostError::Unfit(error.to_string()))?;
+        Ok(Self { identities, workspace: workspace(config)?, client })
+    }
+
+    fn compose(self, kernel: &Kernel, config: &Config) -> Composition {
+        let files = tools::files(&self.workspace.guard(kernel));
+        let http = tools::http(&self.client.guard_fetch(kernel));
+        let tools = Tools::new(kernel, files.into_iter().chain([http]));
+        Composition { identities: self.identities, tools, limits: config.limits }
+    }
+}
+
+/// The workspace, with what no rule may open in it.
+pub(crate) fn workspace(config: &Config) -> Result<Workspace, HostError> {
+    let workspace = Workspace::open(&config.workspace).map_err(|error| {
+        HostError::Unfit(format!(
+            "cannot open the workspace {}: {error}",
+            config.workspace.display()
+        ))
+    })?;
+    let workspace = config.protected.iter().fold(workspace, Workspace::protect);
+    Ok(config.protected_from_writes.iter().fold(workspace, Workspace::protect_from_writes))
+}
+
+impl Host {
+    /// Opens the store, takes a lease on it, and guards the services.
+    pub(crate) async fn start(
+        config: &Config,
+        ingredients: Ingredients,
+        secrets: Secrets,
+        telemetry: Telemetry,
+    ) -> Result<Self, HostError> {
+        let builder = open(config, Sqlite::new(&config.state_dir), secrets).await?;
+        state::claim(config)?;
+        let kernel = builder.start().await?;
+        let current = Arc::new(ArcSwap::from_pointee(ingredients.compose(&kernel, config)));
+        Ok(Self { kernel, telemetry: Some(telemetry), current })
+    }
+
+    /// The host as an administrative command sees it: an existing store, no lease and no tools.
+    /// It knows the people's tokens only if `deciding`, since reading one can run a command.
+    pub async fn administer(config: &Config, deciding: bool) -> Result<Self, HostError> {
+        let secrets = Secrets::new();
+        let identities = match deciding {
+            true => Identities::load_people(config, &secrets).await?,
+            false => Identities::default(),
+        };
+        let store = Sqlite::new(&config.state_dir).existing();
+        let kernel = parts::without_lease(open(config, store, secrets).await?);
+        let tools = Tools::new(&kernel, []);
+        let current = Composition { identities, tools, limits: config.limits };
+        Ok(Self { kernel, telemetry: None, current: Arc::new(ArcSwap::from_pointee(current)) })
+    }
+
+    /// The kernel, for a command that reads the journal.
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// Marks what has expired or been orphaned, which a running host would have done by now.
+    pub async fn catch_up(&self) -> Result<(), StoreError> {
+        let insides = Insides(&self.kernel);
+        insides.wait(insides.store().sweep()).await
+    }
+
+    /// Puts a new configuration in force, whole or not at all.
+    pub(crate) async fn adopt(
+        &self,
+        config: &Config,
+        ingredients: Ingredients,
+    ) -> Result<(), HostError> {
+        let composition = Arc::new(ingredients.compose(&self.kernel, config));
+        self.kernel.set_policy(config.policy()).await?;
+        self.kernel.set_limits(config.kernel_limits);
+        self.current.store(composition);
+        Ok(())
+    }
+
+    pub(crate) fn current(&self) -> Arc<Composition> {
+        self.current.load_full()
+    }
+}
+
+async fn open(
+    config: &Config,
+    store: Sqlite,
+    secrets: Secrets,
+) -> Result<KernelBuilder, HostError> {
+    let opened = tokio::task::spawn_blocking(|| store.open()).await;
+    let store = opened.map_err(|error| HostError::System(error.to_string()))??;
+    Ok(Kernel::builder(store, config.policy()).limits(config.kernel_limits).secrets(secrets))
+}

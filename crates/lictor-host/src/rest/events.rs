@@ -1,0 +1,86 @@
+//! `/v1/events`: the journal as server-sent events. It is read from the store as the client takes
+//! it, so a slow client costs no memory and misses nothing.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::http::{HeaderMap, Uri};
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use futures_util::{StreamExt, stream};
+use lictor_core::journal::Entry;
+use lictor_core::store::RecordFilter;
+use lictor_layers::parts::Insides;
+use serde::Deserialize;
+use tokio::time::{sleep, timeout};
+
+use super::auth::{self, Anyone};
+use super::{Problem, params};
+use crate::Host;
+
+/// How often an idle stream checks that its token is still good.
+const IDLE_CHECK: Duration = Duration::from_secs(5);
+/// On a busy store, lets records gather into pages.
+const BETWEEN_PAGES: Duration = Duration::from_millis(10);
+
+#[derive(Deserialize)]
+struct Start {
+    after: Option<String>,
+}
+
+struct Tail {
+    host: Host,
+    headers: HeaderMap,
+    filter: RecordFilter,
+}
+
+pub(super) async fn stream(
+    State(host): State<Host>,
+    who: Anyone,
+    headers: HeaderMap,
+    uri: Uri,
+) -> Result<impl IntoResponse, Problem> {
+    let resumed = headers.get("last-event-id").map(|id| id.to_str().unwrap_or("?").to_owned());
+    let after = match resumed.or(params::query::<Start>(&uri)?.after).as_deref() {
+        None | Some("") => 0,
+        Some("now") => Insides(&host.kernel).store().head(),
+        Some(seq) => seq.parse().map_err(|_| {
+            Problem::bad_request("Last-Event-ID and `after` take a record's seq, or \"now\".")
+        })?,
+    };
+    let filter = RecordFilter { after, agent: who.agent().map(str::to_owned), call: None };
+    let pages = stream::unfold(Tail { host, headers, filter }, async |mut tail| {
+        Some((stream::iter(tail.next_page().await?), tail))
+    });
+    // A comment first, so that clients and proxies that wait for a body see the stream open.
+    let events = stream::iter([Event::default().comment("open")]).chain(pages.flatten());
+    Ok(Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()))
+}
+
+impl Tail {
+    /// Nothing once the host drains, the store fails or the token is gone: the client reconnects.
+    async fn next_page(&mut self) -> Option<Vec<Event>> {
+        let insides = Insides(&self.host.kernel);
+        loop {
+            auth::authenticate(&self.host, &self.headers).ok()?;
+            let head = insides.store().head();
+            let entries = insides.wait(insides.store().records(self.filter.clone())).await.ok()?;
+            if let Some(last) = entries.last() {
+                self.filter.after = last.seq;
+                return Some(entries.into_iter().map(|entry| self.event(entry)).collect());
+            }
+            self.filter.after = self.filter.after.max(head);
+            tokio::select! {
+                () = insides.draining() => return None,
+                _ = timeout(IDLE_CHECK, insides.store().changed(head)) => sleep(BETWEEN_PAGES).await,
+            }
+        }
+    }
+
+    fn event(&self, mut entry: Entry) -> Event {
+        // A payload can name files that the agent may not list, and holds approvers' notes.
+        entry.payload.take_if(|_| self.filter.agent.is_some());
+        Event::default().id(entry.seq.to_string()).data(entry.line().to_string())
+    }
+}

@@ -1,0 +1,47 @@
+//! What a request's path and query say.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::Uri;
+use axum::http::request::Parts;
+use lictor_core::Refusal;
+use lictor_tools::LONGEST_WAIT;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Problem;
+
+/// The id in the path. One that is malformed names nothing.
+pub(super) struct Id<T>(pub(super) T);
+
+impl<T: FromStr, S: Send + Sync> FromRequestParts<S> for Id<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let text = Path::<String>::from_request_parts(parts, state).await.ok();
+        text.and_then(|text| text.parse().ok()).map(Self).ok_or_else(Problem::not_found)
+    }
+}
+
+pub(super) fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Refusal> {
+    Query::try_from_uri(uri)
+        .map(|Query(query)| query)
+        .map_err(|error| Refusal::invalid(error.body_text()))
+}
+
+/// `?wait=SECONDS`, if it is there. More than the longest wait is the longest wait.
+pub(super) fn wait(uri: &Uri) -> Result<Option<Duration>, Refusal> {
+    #[derive(Deserialize)]
+    struct Waiting {
+        wait: Option<f64>,
+    }
+    match query::<Waiting>(uri) {
+        Ok(Waiting { wait: None }) => Ok(None),
+        Ok(Waiting { wait: Some(seconds) }) if seconds >= 0.0 => {
+            Ok(Some(Duration::from_secs_f64(seconds.abs().min(LONGEST_WAIT.as_secs_f64()))))
+        }
+        _ => Err(Refusal::invalid("`wait` must be a number of seconds, such as ?wait=30.")),
+    }
+}

@@ -1,0 +1,94 @@
+//! Errors that are not a call's reply, as RFC 9457 has them.
+
+use axum::Json;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use lictor_core::store::{Conflict, StoreError};
+use lictor_core::{Refusal, RefusalCode};
+use lictor_layers::DeskError;
+use serde_json::json;
+
+#[derive(Debug)]
+pub(crate) struct Problem {
+    status: StatusCode,
+    detail: String,
+}
+
+impl Problem {
+    pub(crate) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+        Self { status, detail: detail.into() }
+    }
+
+    pub(super) fn bad_request(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, detail)
+    }
+
+    pub(super) fn not_found() -> Self {
+        DeskError::NotFound.into()
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let Self { status, detail } = self;
+        let title = status.canonical_reason();
+        let body = json!({"type": "about:blank", "title": title, "status": status.as_u16(), "detail": detail});
+        let mut response = (status, Json(body)).into_response();
+        let mut set =
+            |name, value| response.headers_mut().insert(name, HeaderValue::from_static(value));
+        set(header::CONTENT_TYPE, "application/problem+json");
+        match status {
+            StatusCode::UNAUTHORIZED => set(header::WWW_AUTHENTICATE, "Bearer realm=\"lictor\""),
+            StatusCode::SERVICE_UNAVAILABLE => set(header::RETRY_AFTER, "1"),
+            _ => None,
+        };
+        response
+    }
+}
+
+impl From<DeskError> for Problem {
+    fn from(error: DeskError) -> Self {
+        let status = match error {
+            DeskError::NotFound => StatusCode::NOT_FOUND,
+            DeskError::Forbidden(_) => StatusCode::FORBIDDEN,
+            DeskError::Invalid(_) => StatusCode::BAD_REQUEST,
+            DeskError::Conflict(_) => StatusCode::CONFLICT,
+            _ => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        Self::new(status, error.to_string())
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        DeskError::Store(error).into()
+    }
+}
+
+impl From<Conflict> for Problem {
+    fn from(conflict: Conflict) -> Self {
+        match conflict {
+            Conflict::NotFound => Self::not_found(),
+            Conflict::State(why) => Self::new(StatusCode::CONFLICT, why),
+        }
+    }
+}
+
+/// For a malformed request that is not a call.
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(status_of(refusal.code), refusal.message)
+    }
+}
+
+pub(super) fn status_of(code: RefusalCode) -> StatusCode {
+    match code {
+        RefusalCode::InvalidArguments => StatusCode::BAD_REQUEST,
+        RefusalCode::UnknownTool => StatusCode::NOT_FOUND,
+        RefusalCode::IdempotencyConflict => StatusCode::CONFLICT,
+        RefusalCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        RefusalCode::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+        RefusalCode::StoreUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::FORBIDDEN,
+    }
+}

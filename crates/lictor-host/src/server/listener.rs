@@ -1,0 +1,134 @@
+//! The listening socket, and the limits on connections and slow clients.
+#![allow(clippy::disallowed_types, reason = "the listener's socket adapter")]
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::{StatusCode, header};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use rustix::process::{Resource, getrlimit, setrlimit};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::time::{sleep, timeout};
+use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::rest::{self, Problem};
+use crate::{Host, HostError};
+
+const BACKLOG: u32 = 1024;
+/// The most that a request's line and headers may take.
+const HEAD_BYTES: usize = 128 << 10;
+/// How many connections past the limit are being told so at once. Any more are just closed.
+const TURNING_AWAY: usize = 256;
+const TURN_AWAY_WAIT: Duration = Duration::from_secs(2);
+const DESCRIPTORS: u64 = 65_536;
+
+pub(super) struct Listener {
+    socket: TcpListener,
+    address: SocketAddr,
+}
+
+/// The open connections.
+pub(super) struct Connections {
+    stop: CancellationToken,
+    open: TaskTracker,
+}
+
+impl Listener {
+    pub(super) fn bind(address: SocketAddr) -> Result<Self, HostError> {
+        raise_descriptor_limit();
+        let bind = || -> io::Result<Self> {
+            let socket =
+                if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+            socket.set_reuseaddr(true)?;
+            socket.bind(address)?;
+            let socket = socket.listen(BACKLOG)?;
+            Ok(Self { address: socket.local_addr()?, socket })
+        };
+        bind().map_err(|error| {
+            HostError::System(format!(
+                "cannot listen on {address}: {error}; choose another address with --listen"
+            ))
+        })
+    }
+
+    pub(super) fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub(super) fn serve(self, host: Host) -> Connections {
+        let (stop, open) = (CancellationToken::new(), TaskTracker::new());
+        let accepting = self.accept(host, stop.clone(), open.clone());
+        tokio::spawn(stop.clone().run_until_cancelled_owned(accepting));
+        Connections { stop, open }
+    }
+
+    async fn accept(self, host: Host, stop: CancellationToken, open: TaskTracker) {
+        let (routes, turned_away) = (rest::router(host.clone()), TaskTracker::new());
+        let busy = Router::new().fallback(async || {
+            let detail =
+                "The host has as many connections as limits.connections allows. Try again shortly.";
+            ([(header::CONNECTION, "close")], Problem::new(StatusCode::SERVICE_UNAVAILABLE, detail))
+        });
+        loop {
+            let stream = match self.socket.accept().await {
+                Ok((stream, _)) => stream,
+                Err(error) => {
+                    // Most likely out of descriptors, which trying again at once would not mend.
+                    tracing::warn!(%error, "cannot accept a connection");
+                    sleep(Duration::from_millis(100)).await;
+                    continue;
+                }
+            };
+            let limits = host.current().limits;
+            if open.len() < limits.connections {
+                open.spawn(converse(stream, routes.clone(), limits.slow_client, stop.clone()));
+            } else if turned_away.len() < TURNING_AWAY {
+                let refusal = converse(stream, busy.clone(), TURN_AWAY_WAIT, stop.clone());
+                turned_away.spawn(timeout(TURN_AWAY_WAIT, refusal));
+            }
+        }
+    }
+}
+
+impl Connections {
+    /// Stops accepting now. The future completes once the requests under way are answered.
+    pub(super) fn close(self) -> impl Future<Output = ()> {
+        self.stop.cancel();
+        self.open.close();
+        async move { self.open.wait().await }
+    }
+}
+
+async fn converse(stream: TcpStream, routes: Router, patience: Duration, stop: CancellationToken) {
+    drop(stream.set_nodelay(true));
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(patience));
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(patience)
+        .max_buf_size(HEAD_BYTES)
+        .serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(routes));
+    let mut connection = std::pin::pin!(connection);
+    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        drop(connection.await);
+    }
+}
+
+/// The usual soft limit of 1,024 is less than the connections alone may take.
+fn raise_descriptor_limit() {
+    let mut limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(DESCRIPTORS, |hard| hard.min(DESCRIPTORS));
+    if limit.current.is_some_and(|soft| soft < wanted) {
+        limit.current = Some(wanted);
+        if let Err(error) = setrlimit(Resource::Nofile, limit) {
+            tracing::debug!(%error, "cannot raise the limit on open files");
+        }
+    }
+}

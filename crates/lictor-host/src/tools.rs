@@ -1,0 +1,7 @@
+//! The built-in tools. The comments on their arguments are what a model reads.
+
+mod files;
+mod http;
+
+pub(crate) use self::files::files;
+pub(crate) use self::http::http;
