@@ -96,7 +96,7 @@ async fn fetch(hops: GuardedHttp, opened: Opened<Fetch>) -> Result<FetchResponse
         let (hops, mut info) =
             (hops.guarded.bind_child(&parent), hop.info(parent.call_id(), false));
         let mut response = redirect::follow(http, &hops, hop, first, &mut info).await?;
-        // With no secret to look for it is still encoded. If it must stay so, it is shown as binary.
+        // With no secret to look for, it is still encoded. What must stay so is shown as binary.
         decode(&mut response);
         let (head, body) = response.into_parts();
         let body = gather(body, SMALL, Patience::Total(http.deadline())).await;

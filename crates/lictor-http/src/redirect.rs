@@ -1,7 +1,5 @@
 //! Follows redirects, each hop as a call of its own.
 
-use std::time::Duration;
-
 use http::header::LOCATION;
 use http::{HeaderMap, Method, Request, Response, StatusCode, Uri};
 use lictor_core::{CallId, Error, ErrorKind, Failure, REDACTED, Refusal, RefusalCode, sabotage};
@@ -13,8 +11,6 @@ use crate::guard::{HeldBody, is_read};
 use crate::{Body, Http, headers};
 
 const MOST_REDIRECTS: usize = 10;
-/// How long a redirect's own body may hold up the next hop.
-const BODY_WAIT: Patience = Patience::Total(Duration::from_secs(2));
 
 /// Which call a guarded response answers. It is in the response's extensions.
 #[derive(Clone, Debug)]
@@ -113,7 +109,7 @@ pub(crate) async fn follow(
             break;
         };
         // Its body is read first: that closes its call, and it may yet be the result.
-        let gathered = gather(std::mem::take(response.body_mut()), SMALL, BODY_WAIT).await;
+        let gathered = gather(std::mem::take(response.body_mut()), SMALL, Patience::SHORT).await;
         let is_broken = matches!(gathered.rest, Rest::Broken(_));
         *response.body_mut() = gathered.into_body();
         if is_broken {

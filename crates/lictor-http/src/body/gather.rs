@@ -22,6 +22,8 @@ pub(crate) enum Patience {
 impl Patience {
     /// Enough for a body that is already on its way, and little delay for one that is a dialogue.
     pub(crate) const BRIEF: Self = Self::Total(Duration::from_millis(250));
+    /// For a body that should be small, and whose call is better closed before going on.
+    pub(crate) const SHORT: Self = Self::Total(Duration::from_secs(2));
 }
 
 /// The start of a body, and what follows it.

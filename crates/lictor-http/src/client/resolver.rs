@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 const LOOKUP_WAIT: Duration = Duration::from_secs(3);
-/// The system's lookup cannot be cancelled, so a dead name server would use up the blocking threads.
+/// A system lookup cannot be cancelled, so a dead name server could use up the blocking threads.
 const MOST_LOOKUPS: usize = 64;
 
 /// Turns a host name into addresses. A function from a `String` to such a future is one.

@@ -65,3 +65,22 @@ impl Client {
         Ok(route)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only the classing is exercised: no route made here is dialled.
+    #[test]
+    fn one_address_off_the_public_internet_makes_a_route_private() {
+        let is_private = |found: &[&str]| {
+            let (url, uri) = normal_form("https://shop.test/").unwrap();
+            let found = found.iter().map(|ip| SocketAddr::new(ip.parse().unwrap(), 443));
+            Route { url, uri, addresses: Ok(found.collect()) }.is_private()
+        };
+        assert!(!is_private(&["11.0.0.1", "2600::1"]));
+        for inside in ["127.0.0.1", "10.0.0.1", "169.254.0.1", "100.64.0.1", "fd00::1", "::"] {
+            assert!(is_private(&["11.0.0.1", inside, "2600::1"]), "{inside}");
+        }
+    }
+}

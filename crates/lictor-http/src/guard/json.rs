@@ -36,7 +36,8 @@ impl<'de> Visitor<'de> for ValueVisitor {
         f.write_str("JSON with no repeated key")
     }
 
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+    visit_scalars!(visit_bool: bool, visit_str: &str);
+    visit_scalars!(visit_i64: i64, visit_u64: u64, visit_f64: f64);
 
     fn visit_unit<E: Error>(self) -> Result<Value, E> {
         Ok(Value::Null)

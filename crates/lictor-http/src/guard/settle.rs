@@ -31,14 +31,17 @@ pub(super) async fn settle(
     let record = Record::new(response.status(), headers, uploaded);
     // Many callers look at the status and never read the body. So a short one is read for them,
     // which closes the call as completed and leaves a key with something to replay.
-    let looks_short = match declared_size {
-        Some(size) => size <= SMALL as u64,
-        None => settlement.keeps_result() && !is_event_stream(response.headers()),
+    let (is_kept, is_events) = (settlement.keeps_result(), is_event_stream(response.headers()));
+    let patience = match declared_size {
+        Some(size) if size > SMALL as u64 => None,
+        Some(_) if is_kept || !is_read => Some(Patience::SHORT),
+        Some(_) => Some(Patience::BRIEF),
+        None => (is_kept && !is_events).then_some(Patience::BRIEF),
     };
     let mut closing = Closing { settlement: Some(settlement), record, is_read };
     let mut body = std::mem::take(response.body_mut());
-    if looks_short {
-        let Gathered { data, rest } = gather(body, SMALL, Patience::BRIEF).await;
+    if let Some(patience) = patience {
+        let Gathered { data, rest } = gather(body, SMALL, patience).await;
         let rest = match rest {
             Rest::Ended(trailers) => {
                 closing.record.add(&data);
