@@ -1,0 +1,88 @@
+//! The chain, erasure, order, and wake-ups.
+
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::join_all;
+use lictor_core::store::{Ending, Note, RecordFilter};
+use lictor_core::{CallState, Digest, RefusalCode};
+use serde_json::Value;
+use tokio::time::timeout;
+
+use crate::changes::*;
+use crate::world::World;
+
+pub(crate) async fn handles_share_an_identity_and_one_chain(world: World) {
+    let (one, other) = (world.host().await, world.visitor().await);
+    let [first, second] = [&one, &other].map(|host| host.digest_key().digester("test").finish());
+    assert_eq!((one.id(), first, one.now()), (other.id(), second, world.now()));
+
+    one.note(Note::PolicyLoaded(Digest::of("policy"), text("rules"))).await.unwrap();
+    other.note(Note::RefusalsCounted("coder".into(), RefusalCode::TooLarge, 7)).await.unwrap();
+    other.probe().await.unwrap();
+    let (verified, entries) = (one.verified().await, one.entries(RecordFilter::default()).await);
+    assert_eq!((verified.records, verified.store.as_deref()), (2, Some(one.id())));
+    let [loaded, counted] = [0, 1].map(|at| entries[at].body.parse::<Value>().unwrap());
+    assert_eq!([&loaded["kind"], &loaded["time"]], ["policy_loaded", "2030-05-06T12:00:00Z"]);
+    assert_eq!(loaded["instance"], one.instance);
+    assert_eq!([&counted["kind"], &counted["code"]], ["refusals_counted", "too_large"]);
+    assert_eq!(counted["count"], 7);
+}
+
+pub(crate) async fn erasure_keeps_the_chain_the_keys_and_all_that_is_unsettled(world: World) {
+    let host = world.host().await;
+    host.note(Note::PolicyLoaded(Digest::of("policy"), text("rules"))).await.unwrap();
+    let old = host.runs(&keyed("old", "k"), Ending::Completed).await;
+    let mut kept = vec![
+        host.parks(parking(&call("parked"))).await,
+        host.approved(&call("approved")).await.id,
+        host.opens(opening(&call("running"))).await,
+        host.runs(&call("unknown"), Ending::Unknown).await,
+    ];
+    world.pass(MINUTE);
+    kept.push(host.runs(&call("recent"), Ending::Completed).await);
+
+    assert_eq!(host.erase(world.now()).await, Ok(2));
+    assert_eq!(host.erase(world.now()).await, Ok(0));
+    assert_eq!(host.verified().await.erased, 2);
+    let seen = host.sees(opening(&keyed("old", "k"))).await;
+    assert_eq!((seen.id, seen.state, seen.outcome), (old, CallState::Completed, None));
+    assert_eq!(host.stored(old).await.request, None);
+    for id in kept {
+        assert!(host.stored(id).await.request.is_some());
+    }
+    let last = host.entries(RecordFilter::default()).await.pop().unwrap();
+    let last: Value = last.body.parse().unwrap();
+    assert_eq!((last["kind"].as_str(), last["count"].as_u64()), (Some("erased"), Some(2)));
+}
+
+pub(crate) async fn changes_apply_in_the_order_queued_though_nobody_polls_them(world: World) {
+    let host = world.host().await;
+    let subjects: Vec<_> = (0..20).map(|_| call("a")).collect();
+    // Each fits only if the one before it has been closed.
+    let queue = |subject| {
+        drop(host.open(costing(subject, 100)));
+        host.close(charging(subject.id, 0))
+    };
+    let last = subjects.iter().map(queue).collect::<Vec<_>>().pop().unwrap();
+    last.await.unwrap();
+    assert_eq!(host.verified().await.records, 40);
+}
+
+pub(crate) async fn a_read_sees_the_changes_queued_before_it(world: World) {
+    let (host, subject) = (world.host().await, call("a"));
+    drop(host.open(opening(&subject)));
+    assert_eq!(host.stored(subject.id).await.state, CallState::Running);
+}
+
+pub(crate) async fn a_record_wakes_every_handle(world: World) {
+    let (host, other) = (world.host().await, world.visitor().await);
+    let (mut here, mut there) = (host.changed(host.head()), other.changed(other.head()));
+    host.probe().await.unwrap();
+    assert!((&mut here).now_or_never().is_none() && (&mut there).now_or_never().is_none());
+
+    host.opens(opening(&call("a"))).await;
+    let woken = timeout(Duration::from_secs(30), join_all([here, there, other.changed(0)])).await;
+    assert_eq!(woken.unwrap(), [Ok(()), Ok(()), Ok(())]);
+    assert_eq!((host.head(), other.head(), world.visitor().await.head()), (1, 1, 1));
+}
