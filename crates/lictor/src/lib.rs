@@ -1,4 +1,37 @@
 //! A capability kernel for AI-agent hosts.
+//!
+//! Lictor takes a host's `tower` services and gives back guarded ones of the same shape. Every call
+//! is judged by a [`Policy`], may wait for a person at the [`Desk`], holds its part of a [`Budget`],
+//! and is on disk before it runs. Credentials are added last, and scrubbed from what comes back.
+//!
+//! ```
+//! use lictor::fs::{FileRequest, Workspace};
+//! use lictor::{Caller, Kernel, Policy, RefusalCode, Rule};
+//! use tower::ServiceExt;
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), lictor::BoxError> {
+//! # let (state, root) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! # let (state, root) = (state.path(), root.path());
+//! let policy = Policy::builder()
+//!     .rule(Rule::allow("notes").actions(["fs:*"]).resources(["notes/**"]))
+//!     .build()?;
+//! let kernel = Kernel::builder(lictor::sqlite::open(state)?, policy).start().await?;
+//! let files = Workspace::open(root)?.guard(&kernel).bind(Caller::new("coder"));
+//!
+//! files.clone().oneshot(FileRequest::write("notes/today.md", "Ship it.")).await?;
+//! let error = files.oneshot(FileRequest::write("main.rs", "")).await.unwrap_err();
+//! assert_eq!(error.refusal().map(|why| why.code), Some(RefusalCode::PermissionRequired));
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! [`Guardable`] puts a service of your own behind the same stack.
+//!
+//! Only what goes through a guarded service is guarded. Code in the same process that opens its own
+//! files or sockets is not.
+//!
+//! The features `fs`, `http` and `sqlite` each add the module of that name, and are on by default.
 
 pub use lictor_core::store::{Page, Store, StoreError};
 pub use lictor_core::{
@@ -16,6 +49,24 @@ pub use lictor_policy::{
     PolicyError, PolicyPart, Query, Rule,
 };
 
+/// Files in one directory tree.
+#[cfg(feature = "fs")]
+pub mod fs {
+    pub use lictor_fs::{
+        DirEntry, Encoding, FileKind, FileOperation, FilePage, FileRequest, FileResponse, Files,
+        Listing, SearchMatch, SearchResults, Workspace,
+    };
+}
+
+/// An HTTP client, with credentials that its callers never hold.
+#[cfg(feature = "http")]
+pub mod http {
+    pub use lictor_http::{
+        Body, BuildError, CallInfo, Client, ClientBuilder, Credential, CredentialBuilder,
+        CredentialError, GuardedHttp, Http, HttpHandle, Resolver,
+    };
+}
+
 /// Checking a journal's chain, with no store.
 pub mod journal {
     pub use lictor_core::journal::{BrokenChain, Verified, Verifier};
@@ -26,3 +77,8 @@ pub mod journal {
 pub mod sqlite {
     pub use lictor_store::sqlite::{Sqlite, open};
 }
+
+/// Compiles and runs the code in the library guide.
+#[cfg(doctest)]
+#[doc = include_str!("../guide.md")]
+struct Guide;

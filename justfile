@@ -1,0 +1,41 @@
+# List the recipes.
+default:
+    @just --list
+
+# Everything that CI checks.
+ci: lint test examples docs bench-quick guards
+
+# The tests and the specification.
+test:
+    cargo test --workspace
+
+# Formatting, clippy, shell scripts, and the dependencies' licences and sources.
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets --locked -- -D warnings
+    cargo clippy -p lictor --no-default-features --features http --locked -- -D warnings
+    cargo deny --offline check --hide-inclusion-graph bans licenses sources
+    shellcheck .ci/run scripts/*.sh
+
+# The API documentation.
+docs:
+    RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps
+
+# Both library examples.
+examples:
+    cargo build --workspace --examples
+    target/debug/examples/own_capability
+    target/debug/examples/third_party_client
+
+# Switch each guard off in turn, and name the scenarios that catch it. `--all` runs every scenario.
+guards *flags:
+    scripts/guards.sh {{ flags }}
+
+# The figures in docs/performance.md. Run it on an idle machine.
+bench:
+    cargo run --release -p lictor-bench
+
+# Only shows that the benchmark still runs.
+bench-quick:
+    cargo build --workspace --bins --examples
+    target/debug/lictor-bench --quick
