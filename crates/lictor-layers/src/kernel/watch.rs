@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use lictor_core::store::Detail;
-use lictor_core::{Call, CallState};
+use lictor_core::{Call, CallId, CallState};
 use tokio::time::{sleep, timeout};
 
 use super::Kernel;
@@ -43,7 +43,9 @@ impl Kernel {
     /// is a new one. If that cannot be stored, one more joins it, which is the safe side.
     pub(crate) async fn deliver(&self, call: &Call) {
         if call.undelivered && call.state.is_over() && call.state != CallState::Unknown {
+            let mut delivery = Delivery { kernel: self, unheard: Some(call.id) };
             drop(self.ask_store(self.store().set_undelivered(call.id, false)).await);
+            delivery.unheard = None;
         }
     }
 
@@ -57,5 +59,17 @@ impl Kernel {
 
     pub(crate) async fn until_draining(&self) {
         self.0.draining.cancelled().await;
+    }
+}
+
+/// Takes a delivery back if the agent hangs up while it is being noted.
+struct Delivery<'a> {
+    kernel: &'a Kernel,
+    unheard: Option<CallId>,
+}
+
+impl Drop for Delivery<'_> {
+    fn drop(&mut self) {
+        drop(self.unheard.map(|call| self.kernel.mark_undelivered(call)));
     }
 }
