@@ -19,6 +19,12 @@ impl Action {
     pub const HTTP_READ: Self = Self::from_static("http:read");
     /// An HTTP request with any other method.
     pub const HTTP_WRITE: Self = Self::from_static("http:write");
+    /// Calling a tool of an upstream MCP server.
+    pub const TOOL_CALL: Self = Self::from_static("tool:call");
+    /// Getting a prompt from an upstream MCP server.
+    pub const PROMPT_GET: Self = Self::from_static("prompt:get");
+    /// Reading a resource of an upstream MCP server.
+    pub const RESOURCE_READ: Self = Self::from_static("resource:read");
 
     /// Names an action in a constant.
     pub const fn from_static(name: &'static str) -> Self {

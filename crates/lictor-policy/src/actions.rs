@@ -8,7 +8,7 @@ const FILE_ARGS: &[&str] = &["operation", "path", "size"];
 const HTTP_ARGS: &[&str] = &["method", "host", "path", "query", "headers", "json"];
 
 /// Each built-in action, with the fields of its `args` where those are fixed.
-const BUILT_IN: [(&str, Option<&[&str]>); 8] = [
+const BUILT_IN: [(&str, Option<&[&str]>); 10] = [
     ("fs:read", Some(FILE_ARGS)),
     ("fs:write", Some(FILE_ARGS)),
     ("http:read", Some(HTTP_ARGS)),
@@ -17,6 +17,8 @@ const BUILT_IN: [(&str, Option<&[&str]>); 8] = [
     ("proc:spawn", Some(&["argv", "cwd"])),
     ("model:call", Some(&["max_output_tokens", "stream", "tools"])),
     ("tool:call", None),
+    ("prompt:get", None),
+    ("resource:read", Some(&["uri"])),
 ];
 
 /// How a family of actions writes its resources and patterns.
@@ -27,7 +29,10 @@ pub(crate) enum Syntax {
     Endpoint,
     Command,
     Seat,
+    /// An upstream, and one of its tools or prompts.
     Tool,
+    /// An upstream, and the URI of one of its resources.
+    Uri,
     /// A team's own action.
     Name,
 }
@@ -40,7 +45,8 @@ impl Syntax {
             "net" => Self::Endpoint,
             "proc" => Self::Command,
             "model" => Self::Seat,
-            "tool" => Self::Tool,
+            "tool" | "prompt" => Self::Tool,
+            "resource" => Self::Uri,
             _ => Self::Name,
         }
     }

@@ -6,6 +6,7 @@ mod path;
 mod readings;
 mod resource;
 mod segments;
+mod uri;
 mod url;
 
 use std::fmt;
@@ -16,6 +17,7 @@ use lictor_core::Action;
 use self::endpoint::EndpointPattern;
 pub(crate) use self::resource::Resource;
 use self::segments::Segments;
+use self::uri::UriPattern;
 use self::url::UrlPattern;
 use crate::PatternError;
 use crate::actions::Syntax;
@@ -36,6 +38,7 @@ enum Shape {
     Everything,
     Segments(Segments),
     Url(UrlPattern),
+    Uri(UriPattern),
     Endpoint(EndpointPattern),
 }
 
@@ -133,6 +136,7 @@ impl Pattern {
                 segments.matches(words.iter().map(String::as_str))
             }
             (Shape::Url(pattern), Resource::Url(url)) => pattern.matches(url, how),
+            (Shape::Uri(pattern), Resource::Uri(uri)) => pattern.matches(uri, how),
             (Shape::Endpoint(pattern), Resource::Endpoint(endpoint)) => pattern.matches(endpoint),
             _ => false,
         }
@@ -145,6 +149,7 @@ impl Pattern {
                 (Shape::Everything, _) => true,
                 (Shape::Segments(wide), Shape::Segments(narrow)) => wide.covers(narrow),
                 (Shape::Url(wide), Shape::Url(narrow)) => wide.covers(narrow),
+                (Shape::Uri(wide), Shape::Uri(narrow)) => wide.covers(narrow),
                 (Shape::Endpoint(wide), Shape::Endpoint(narrow)) => wide.covers(narrow),
                 _ => false,
             }
@@ -156,6 +161,7 @@ impl Pattern {
             Shape::Everything => vec![Vec::new()],
             Shape::Segments(segments) => vec![segments.prefix().into_bytes()],
             Shape::Url(url) => url.keys(),
+            Shape::Uri(uri) => vec![uri.key()],
             Shape::Endpoint(endpoint) => vec![endpoint.key()],
         }
     }
@@ -164,7 +170,7 @@ impl Pattern {
         match &self.0.shape {
             Shape::Url(url) => Some(url.endpoint()),
             Shape::Endpoint(endpoint) => Some(endpoint),
-            Shape::Everything | Shape::Segments(_) => None,
+            Shape::Everything | Shape::Segments(_) | Shape::Uri(_) => None,
         }
     }
 }
@@ -182,6 +188,7 @@ impl Shape {
             _ if text == "**" => Self::Everything,
             Syntax::Path => Self::Segments(path::parse_path(text)?),
             Syntax::Url => Self::Url(UrlPattern::parse(text)?),
+            Syntax::Uri => Self::Uri(UriPattern::parse(text)?),
             Syntax::Endpoint => Self::Endpoint(EndpointPattern::parse(text, None)?),
             Syntax::Command => Self::Segments(command::parse(text)?),
             Syntax::Seat | Syntax::Tool | Syntax::Name => {

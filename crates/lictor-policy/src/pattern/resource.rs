@@ -4,6 +4,7 @@ use std::iter::{empty, once};
 
 use super::command;
 use super::endpoint::Endpoint;
+use super::uri::UriParts;
 use super::url::UrlParts;
 use crate::actions::Syntax;
 use crate::trie::Trie;
@@ -15,6 +16,7 @@ pub(crate) enum Resource<'a> {
     Name(&'a str),
     Command(Vec<String>),
     Url(UrlParts<'a>),
+    Uri(UriParts<'a>),
     Endpoint(Endpoint<'a>),
     /// Not in its family's form, so it might be anything.
     Unreadable,
@@ -26,6 +28,7 @@ impl<'a> Resource<'a> {
             Syntax::Path if text == "." => Some(Self::Root),
             Syntax::Path | Syntax::Seat | Syntax::Tool | Syntax::Name => Some(Self::Name(text)),
             Syntax::Url => UrlParts::read(text).map(Self::Url),
+            Syntax::Uri => UriParts::read(text).map(Self::Uri),
             Syntax::Endpoint => Endpoint::read(text, None).map(Self::Endpoint),
             Syntax::Command => command::words(text).map(Self::Command),
         };
@@ -47,6 +50,7 @@ impl<'a> Resource<'a> {
         match self {
             Self::Root => trie.visit_prefixes(empty(), visit),
             Self::Name(name) => trie.visit_prefixes(name.bytes(), visit),
+            Self::Uri(uri) => trie.visit_prefixes(uri.upstream.bytes(), visit),
             Self::Command(words) => {
                 let key = words.iter().flat_map(|word| word.bytes().chain(once(b'/')));
                 trie.visit_prefixes(key, visit);

@@ -87,6 +87,18 @@ impl Policy {
                 || rules.any(|rule| rule.effect() != Effect::Deny))
     }
 
+    /// False only if no call on this resource could be allowed or asked for this caller, whatever
+    /// its `args` and `facts`.
+    pub fn could_allow_on(&self, caller: &Caller, capability: &Capability) -> bool {
+        let query = Query::new(caller, capability, &Value::Null, &Value::Null);
+        let at_best = |rule: &CheckedRule| match &rule.condition {
+            Some(condition) if condition.reads_request() => rule.effect() != Effect::Deny,
+            _ => rule.applies(&query),
+        };
+        let opinions = (0..self.deciders.len()).map(|place| (place, Effect::Allow));
+        !matches!(self.judge(&query, at_best, opinions), Decision::Refuse(_))
+    }
+
     fn judge(
         &self,
         query: &Query<'_>,

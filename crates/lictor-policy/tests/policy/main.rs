@@ -10,6 +10,7 @@ mod decisions;
 mod loading;
 mod patterns;
 mod properties;
+mod upstreams;
 mod urls;
 
 use lictor_core::{Ask, Capability};
