@@ -6,6 +6,7 @@ pub mod config;
 mod explain;
 mod host;
 pub mod identity;
+mod openapi;
 pub mod rest;
 mod server;
 mod state;

@@ -7,8 +7,11 @@ mod books;
 mod calls;
 mod events;
 mod health;
+mod openapi;
 mod params;
 mod problem;
+mod route;
+mod routes;
 mod tools;
 
 use axum::Router;
@@ -16,33 +19,25 @@ use axum::extract::{MatchedPath, Request};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::Response;
-use axum::routing::{get, post};
 use tracing::Instrument;
 
 pub use self::auth::LocalReader;
 pub(crate) use self::problem::Problem;
+pub(crate) use self::route::Route;
 use crate::{Host, telemetry};
 
 /// Every route, served from `host`.
 pub fn router(host: Host) -> Router {
-    Router::new()
-        .route("/v1/tools", get(tools::list))
-        .route("/v1/tools/{name}", post(tools::call))
-        .route("/v1/agent/tools/{name}", post(tools::call_always_ok))
-        .route("/v1/calls", get(calls::list))
-        .route("/v1/calls/{id}", get(calls::show))
-        .route("/v1/calls/{id}/withdraw", post(calls::withdraw))
-        .route("/v1/calls/{id}/resolve", post(calls::resolve))
-        .route("/v1/approvals", get(approvals::list))
-        .route("/v1/approvals/{id}", get(approvals::show).post(approvals::decide))
-        .route("/v1/grants", get(books::grants))
-        .route("/v1/grants/{id}/revoke", post(books::revoke))
-        .route("/v1/budgets", get(books::budgets))
-        .route("/v1/events", get(events::stream))
-        .route("/metrics", get(health::metrics))
-        .route_layer(middleware::from_fn(traced))
-        .route("/healthz", get(health::alive))
-        .route("/readyz", health::ready())
+    let add = |router: Router<Host>, route: Route| {
+        let handler = match route.is_traced {
+            true => route.handler.route_layer(middleware::from_fn(traced)),
+            false => route.handler,
+        };
+        router.route(route.operation.path, handler)
+    };
+    routes::all()
+        .into_iter()
+        .fold(Router::new(), add)
         .fallback(async || {
             Problem::new(
                 StatusCode::NOT_FOUND,

@@ -5,61 +5,87 @@ use axum::extract::{Request, State};
 use axum::http::Uri;
 use lictor_core::{CallId, Role};
 use lictor_layers::{Decision, PendingCall, Remember};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::auth::APerson;
 use super::params::{self, Id};
 use super::{Problem, body};
 use crate::Host;
+use crate::openapi::Described;
 
-#[derive(Deserialize)]
-struct Cursor {
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Cursor {
+    /// The `next` of the page before.
+    #[schemars(with = "Option<String>")]
     after: Option<CallId>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Verdict {
+pub(super) struct Verdict {
     decision: Answer,
+    /// The digest that the person saw.
     digest: String,
+    /// For the journal. The agent is given that of a denial.
     reason: Option<String>,
+    /// Also approves later calls under the same rule. It needs `for`, `uses` or both.
     remember: Option<Terms>,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Answer {
     Approve,
     Deny,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Terms {
+    /// The resources that it covers.
     pattern: String,
+    /// How long it lasts, such as "1h".
     #[serde(rename = "for")]
     lasts: Option<String>,
     uses: Option<u32>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ApprovalPage {
+    approvals: Vec<Described<PendingCall>>,
+    #[schemars(with = "Option<String>")]
+    next: Option<CallId>,
+}
+
+/// A decision that is stored.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Decided {
+    #[schemars(with = "String")]
+    call_id: CallId,
+    decision: Answer,
+    person: String,
+    /// Who may answer the rules that still ask.
+    waiting_for: Vec<String>,
 }
 
 pub(super) async fn list(
     State(host): State<Host>,
     person: APerson,
     uri: Uri,
-) -> Result<Json<Value>, Problem> {
+) -> Result<Json<ApprovalPage>, Problem> {
     person.with(Role::Approver)?;
     let page = host.kernel.desk().pending(params::query::<Cursor>(&uri)?.after).await?;
-    Ok(Json(json!({"approvals": page.items, "next": page.next})))
+    Ok(Json(ApprovalPage { approvals: Described::each(page.items), next: page.next }))
 }
 
 pub(super) async fn show(
     State(host): State<Host>,
     person: APerson,
     Id(id): Id<CallId>,
-) -> Result<Json<PendingCall>, Problem> {
+) -> Result<Json<Described<PendingCall>>, Problem> {
     person.with(Role::Approver)?;
-    Ok(Json(host.kernel.desk().pending_call(id).await?))
+    Ok(Json(Described(host.kernel.desk().pending_call(id).await?)))
 }
 
 pub(super) async fn decide(
@@ -67,7 +93,7 @@ pub(super) async fn decide(
     person: APerson,
     Id(id): Id<CallId>,
     request: Request,
-) -> Result<Json<Value>, Problem> {
+) -> Result<Json<Decided>, Problem> {
     let (person, desk) = (person.with(Role::Approver)?, host.kernel.desk());
     let Verdict { decision: answer, digest, reason, remember } =
         body::typed(request, &host).await?;
@@ -85,9 +111,7 @@ pub(super) async fn decide(
     desk.decide(&person, id, digest.parse().unwrap_or_default(), decision).await?;
 
     let waiting_for = desk.pending_call(id).await.map(|call| call.waiting_for).unwrap_or_default();
-    Ok(Json(
-        json!({"call_id": id, "decision": answer, "person": person.name(), "waiting_for": waiting_for}),
-    ))
+    Ok(Json(Decided { call_id: id, decision: answer, person: person.name().into(), waiting_for }))
 }
 
 impl Terms {

@@ -7,44 +7,57 @@ use axum::extract::{Request, State};
 use axum::http::Uri;
 use lictor_core::store::CallFilter;
 use lictor_core::{CallId, CallState, Role};
-use lictor_tools::{Calls, Reply};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use lictor_tools::{CallSummary, Calls, Reply};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::auth::{APerson, AnAgent, Anyone};
 use super::params::{self, Id};
 use super::{Problem, body};
 use crate::Host;
+use crate::openapi::{Described, records};
 
 const PAGE: u32 = 100;
 const LARGEST_PAGE: u32 = 1000;
 
-#[derive(Deserialize)]
-struct Filter {
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Filter {
+    #[schemars(with = "Option<records::CallState>")]
     status: Option<CallState>,
     agent: Option<String>,
+    /// The `next` of the page before.
+    #[schemars(with = "Option<String>")]
     after: Option<CallId>,
+    /// Left out, 100. At most 1000 are given.
     limit: Option<u32>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Resolution {
+pub(super) struct Resolution {
+    /// True completes the call. False fails it, and frees its key.
     happened: bool,
     reason: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct CallPage {
+    calls: Vec<Described<CallSummary>>,
+    #[schemars(with = "Option<String>")]
+    next: Option<CallId>,
 }
 
 pub(super) async fn list(
     State(host): State<Host>,
     who: Anyone,
     uri: Uri,
-) -> Result<Json<Value>, Problem> {
+) -> Result<Json<CallPage>, Problem> {
     let Filter { status: state, agent, after, limit } = params::query(&uri)?;
     let agent = who.agent().map(str::to_owned).or(agent);
     let limit = limit.unwrap_or(PAGE).min(LARGEST_PAGE);
     let filter = CallFilter { agent, state, after, limit, ..CallFilter::default() };
     let page = Calls::new(&host.kernel).list(filter).await?;
-    Ok(Json(json!({"calls": page.items, "next": page.next})))
+    Ok(Json(CallPage { calls: Described::each(page.items), next: page.next }))
 }
 
 pub(super) async fn show(
@@ -52,7 +65,7 @@ pub(super) async fn show(
     who: Anyone,
     Id(id): Id<CallId>,
     uri: Uri,
-) -> Result<Json<Reply>, Problem> {
+) -> Result<Json<Described<Reply>>, Problem> {
     reply(&host, id, who.agent(), params::wait(&uri)?.unwrap_or_default()).await
 }
 
@@ -60,8 +73,8 @@ pub(super) async fn withdraw(
     State(host): State<Host>,
     AnAgent(caller): AnAgent,
     Id(id): Id<CallId>,
-) -> Result<Json<Reply>, Problem> {
-    Ok(Json(Calls::new(&host.kernel).withdraw(id, caller.agent()).await??))
+) -> Result<Json<Described<Reply>>, Problem> {
+    Ok(Json(Described(Calls::new(&host.kernel).withdraw(id, caller.agent()).await??)))
 }
 
 pub(super) async fn resolve(
@@ -69,7 +82,7 @@ pub(super) async fn resolve(
     person: APerson,
     Id(id): Id<CallId>,
     request: Request,
-) -> Result<Json<Reply>, Problem> {
+) -> Result<Json<Described<Reply>>, Problem> {
     let person = person.with(Role::Operator)?;
     let Resolution { happened, reason } = body::typed(request, &host).await?;
     host.kernel.desk().resolve(&person, id, happened, reason.as_deref()).await?;
@@ -81,6 +94,7 @@ async fn reply(
     id: CallId,
     agent: Option<&str>,
     wait: Duration,
-) -> Result<Json<Reply>, Problem> {
-    Calls::new(&host.kernel).reply(id, agent, wait).await?.map(Json).ok_or_else(Problem::not_found)
+) -> Result<Json<Described<Reply>>, Problem> {
+    let reply = Calls::new(&host.kernel).reply(id, agent, wait).await?;
+    reply.map(Described).map(Json).ok_or_else(Problem::not_found)
 }

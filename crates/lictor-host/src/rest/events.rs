@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, Uri};
-use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use lictor_core::journal::Entry;
 use lictor_core::store::RecordFilter;
 use lictor_layers::parts::Insides;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::{sleep, timeout};
 
@@ -24,8 +25,9 @@ const IDLE_CHECK: Duration = Duration::from_secs(5);
 /// On a busy store, lets records gather into pages.
 const BETWEEN_PAGES: Duration = Duration::from_millis(10);
 
-#[derive(Deserialize)]
-struct Start {
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Start {
+    /// The seq to start after, or `now`. Left out, the first record.
     after: Option<String>,
 }
 
@@ -40,7 +42,7 @@ pub(super) async fn stream(
     who: Anyone,
     headers: HeaderMap,
     uri: Uri,
-) -> Result<impl IntoResponse, Problem> {
+) -> Result<Response, Problem> {
     let resumed = headers.get("last-event-id").map(|id| id.to_str().unwrap_or("?").to_owned());
     let after = match resumed.or(params::query::<Start>(&uri)?.after).as_deref() {
         None | Some("") => 0,
@@ -55,7 +57,7 @@ pub(super) async fn stream(
     });
     // A comment first, so that clients and proxies that wait for a body see the stream open.
     let events = stream::iter([Event::default().comment("open")]).chain(pages.flatten());
-    Ok(Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()))
+    Ok(Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()).into_response())
 }
 
 impl Tail {

@@ -6,12 +6,13 @@ use std::time::Duration;
 use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
 use futures_util::FutureExt;
 use lictor_core::Role;
 use lictor_layers::parts::Insides;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -23,8 +24,13 @@ use crate::telemetry::Telemetry;
 /// Anyone may ask, and a probe is a commit, so one answer serves for this long.
 const PROBE_LASTS: Duration = Duration::from_millis(250);
 
-pub(super) async fn alive() -> Json<Value> {
-    Json(json!({"status": "ok"}))
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Health {
+    status: &'static str,
+}
+
+pub(super) async fn alive() -> Json<Health> {
+    Json(Health { status: "ok" })
 }
 
 pub(super) fn ready() -> MethodRouter<Host> {
@@ -50,8 +56,8 @@ pub(super) fn ready() -> MethodRouter<Host> {
 pub(super) async fn metrics(
     State(host): State<Host>,
     person: APerson,
-) -> Result<impl IntoResponse, Problem> {
+) -> Result<Response, Problem> {
     person.with(Role::Operator)?;
     let text = host.telemetry.as_ref().map(Telemetry::prometheus).unwrap_or_default();
-    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())
 }

@@ -8,6 +8,7 @@ use axum::http::Uri;
 use axum::http::request::Parts;
 use lictor_core::Refusal;
 use lictor_tools::LONGEST_WAIT;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -31,12 +32,15 @@ pub(super) fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Refusal> {
         .map_err(|error| Refusal::invalid(error.body_text()))
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Waiting {
+    /// How many seconds to wait for the call to be over, up to 300.
+    #[schemars(range(min = 0))]
+    wait: Option<f64>,
+}
+
 /// `?wait=SECONDS`, if it is there. More than the longest wait is the longest wait.
 pub(super) fn wait(uri: &Uri) -> Result<Option<Duration>, Refusal> {
-    #[derive(Deserialize)]
-    struct Waiting {
-        wait: Option<f64>,
-    }
     match query::<Waiting>(uri) {
         Ok(Waiting { wait: None }) => Ok(None),
         Ok(Waiting { wait: Some(seconds) }) if seconds >= 0.0 => {

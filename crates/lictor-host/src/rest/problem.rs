@@ -6,11 +6,24 @@ use axum::response::{IntoResponse, Response};
 use lictor_core::store::{Conflict, StoreError};
 use lictor_core::{Refusal, RefusalCode};
 use lictor_layers::DeskError;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-#[derive(Debug)]
+#[derive(Debug, JsonSchema)]
+#[schemars(with = "Details")]
 pub(crate) struct Problem {
     status: StatusCode,
+    detail: String,
+}
+
+/// An error that is not a call's reply.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Problem")]
+struct Details {
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    /// The cause, and often the fix.
     detail: String,
 }
 
@@ -31,8 +44,8 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let Self { status, detail } = self;
-        let title = status.canonical_reason();
-        let body = json!({"type": "about:blank", "title": title, "status": status.as_u16(), "detail": detail});
+        let title = status.canonical_reason().unwrap_or_default();
+        let body = Details { r#type: "about:blank", title, status: status.as_u16(), detail };
         let mut response = (status, Json(body)).into_response();
         let mut set =
             |name, value| response.headers_mut().insert(name, HeaderValue::from_static(value));

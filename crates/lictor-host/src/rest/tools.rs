@@ -3,19 +3,51 @@
 use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
 use lictor_core::Refusal;
-use lictor_tools::{Invocation, Reply, Status};
-use serde_json::{Value, json};
+use lictor_tools::{Invocation, Listing, Reply, Status};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::auth::AnAgent;
 use super::params::{self, Id};
 use super::{Problem, body, problem};
 use crate::Host;
+use crate::openapi::{Answer, Described, Outcome, Shape};
 
 const LONGEST_KEY: usize = 255;
 
-pub(super) async fn list(State(host): State<Host>, AnAgent(caller): AnAgent) -> Json<Value> {
-    Json(json!({"tools": host.current().tools.list(&caller)}))
+#[derive(Serialize, JsonSchema)]
+pub(super) struct ToolList {
+    tools: Vec<Described<Listing>>,
+}
+
+/// A reply, under the HTTP status that matches it.
+pub(super) struct Graded(Reply);
+
+impl IntoResponse for Graded {
+    fn into_response(self) -> Response {
+        let status = match self.0.status {
+            Status::Completed => StatusCode::OK,
+            Status::Refused => self.0.refusal.map_or(StatusCode::FORBIDDEN, problem::status_of),
+            Status::Failed => StatusCode::UNPROCESSABLE_ENTITY,
+            Status::OutcomeUnknown => StatusCode::CONFLICT,
+            _ => StatusCode::ACCEPTED,
+        };
+        (status, Json(self.0)).into_response()
+    }
+}
+
+impl Answer for Graded {
+    fn outcomes() -> Vec<Outcome> {
+        let statuses = [200, 202, 400, 403, 404, 409, 413, 422, 429, 503];
+        let statuses = statuses.into_iter().flat_map(StatusCode::from_u16);
+        statuses.map(|status| Outcome::json(status, Shape::of::<Described<Reply>>())).collect()
+    }
+}
+
+pub(super) async fn list(State(host): State<Host>, AnAgent(caller): AnAgent) -> Json<ToolList> {
+    Json(ToolList { tools: Described::each(host.current().tools.list(&caller)) })
 }
 
 pub(super) async fn call(
@@ -23,16 +55,9 @@ pub(super) async fn call(
     agent: AnAgent,
     name: Id<String>,
     request: Request,
-) -> Result<(StatusCode, Json<Reply>), Problem> {
-    let reply = call_always_ok(host, agent, name, request).await?;
-    let status = match reply.status {
-        Status::Completed => StatusCode::OK,
-        Status::Running | Status::PendingApproval => StatusCode::ACCEPTED,
-        Status::Refused => reply.refusal.map_or(StatusCode::FORBIDDEN, problem::status_of),
-        Status::Failed => StatusCode::UNPROCESSABLE_ENTITY,
-        Status::OutcomeUnknown => StatusCode::CONFLICT,
-    };
-    Ok((status, reply))
+) -> Result<Graded, Problem> {
+    let Json(Described(reply)) = call_always_ok(host, agent, name, request).await?;
+    Ok(Graded(reply))
 }
 
 /// For clients that throw away the body of an error.
@@ -41,7 +66,7 @@ pub(super) async fn call_always_ok(
     AnAgent(caller): AnAgent,
     Id(tool): Id<String>,
     request: Request,
-) -> Result<Json<Reply>, Problem> {
+) -> Result<Json<Described<Reply>>, Problem> {
     let head = key(request.headers()).and_then(|key| Ok((key, params::wait(request.uri())?)));
     let body = body::json(request, host.current().limits).await?;
     let (arguments, key, wait, _share) = match head.and_then(|head| Ok((head, body?))) {
@@ -49,7 +74,7 @@ pub(super) async fn call_always_ok(
         Err(refusal) => (Err(refusal), None, None, None),
     };
     let invocation = Invocation { caller, tool, arguments, key, wait };
-    Ok(Json(host.current().tools.call(invocation).await))
+    Ok(Json(Described(host.current().tools.call(invocation).await)))
 }
 
 fn key(headers: &HeaderMap) -> Result<Option<String>, Refusal> {

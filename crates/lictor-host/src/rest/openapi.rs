@@ -1,0 +1,48 @@
+//! `/v1/openapi.json`.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, Uri, header};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Problem, auth, params, routes};
+use crate::Host;
+use crate::identity::Identity;
+use crate::openapi::{self, Audience};
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct View {
+    /// Whose operations to describe. Left out, every route. `agent` gives one operation a tool.
+    audience: Option<Audience>,
+}
+
+pub(super) async fn document(
+    State(host): State<Host>,
+    headers: HeaderMap,
+    uri: Uri,
+) -> Result<Json<Value>, Problem> {
+    let View { audience } = params::query(&uri)?;
+    // A token is not needed, but a wrong one must not pass for a right one that narrows nothing.
+    let has_token = headers.contains_key(header::AUTHORIZATION);
+    let identity = has_token.then(|| auth::authenticate(&host, &headers)).transpose()?;
+    let current = host.current();
+    let tools = match identity {
+        Some(Identity::Agent(caller)) => current.tools.list(&caller),
+        _ => Vec::new(),
+    };
+    let operations: Vec<_> = routes::all().into_iter().map(|route| route.operation).collect();
+    let server = as_addressed(&headers, &uri);
+    Ok(Json(openapi::document(&server, &operations, &tools, audience)))
+}
+
+/// The host's address as this client wrote it, which works even where the host listens on every
+/// interface. The answer is never cached, so a made-up name misleads only whoever sent it.
+fn as_addressed(headers: &HeaderMap, uri: &Uri) -> String {
+    let named = headers.get(header::HOST).and_then(|host| host.to_str().ok()?.parse().ok());
+    let authority: Option<Authority> = named.or_else(|| uri.authority().cloned());
+    let authority = authority.filter(|authority| !authority.as_str().contains('@'));
+    authority.map_or_else(|| "/".to_owned(), |authority| format!("http://{authority}"))
+}

@@ -1,0 +1,113 @@
+//! The table of routes. The router and the OpenAPI document are both made from it.
+
+use axum::http::{Method, StatusCode};
+use serde_json::{Map, Value};
+
+use super::{Route, approvals, books, calls, events, health, openapi, params, tools};
+use crate::openapi::Audience::{self, Agent, Approver, Auditor, Operator, Public};
+use crate::openapi::{Outcome, Shape};
+
+const PEOPLE: &[Audience] = &[Approver, Operator, Auditor];
+const AGENTS_AND_PEOPLE: &[Audience] = &[Agent, Approver, Operator, Auditor];
+
+pub(super) fn all() -> Vec<Route> {
+    [tools(), calls(), approvals(), books(), the_host()].into_iter().flatten().collect()
+}
+
+fn tools() -> Vec<Route> {
+    let takes_a_call = |route: Route| {
+        route
+            .audience(&[Agent])
+            .query::<params::Waiting>()
+            .header("Idempotency-Key", "The same key and arguments give the first call's reply.")
+            .body::<Map<String, Value>>()
+    };
+    vec![
+        Route::get("/v1/tools", tools::list)
+            .named("listTools", "List the tools that some rule could allow this agent.")
+            .audience(&[Agent]),
+        takes_a_call(Route::post("/v1/tools/{name}", tools::call))
+            .named("callTool", "Call a tool. The HTTP status follows the reply's."),
+        takes_a_call(Route::post("/v1/agent/tools/{name}", tools::call_always_ok))
+            .named("callToolAlwaysOk", "Call a tool, and get 200 with every reply."),
+    ]
+}
+
+fn calls() -> Vec<Route> {
+    vec![
+        Route::get("/v1/calls", calls::list)
+            .named("listCalls", "List calls, newest first. An agent sees its own.")
+            .audience(AGENTS_AND_PEOPLE)
+            .query::<calls::Filter>(),
+        Route::get("/v1/calls/{id}", calls::show)
+            .named("getCall", "Get a call's reply. An agent sees its own.")
+            .audience(AGENTS_AND_PEOPLE)
+            .query::<params::Waiting>(),
+        Route::post("/v1/calls/{id}/withdraw", calls::withdraw)
+            .named("withdrawCall", "Take back a call that has not opened.")
+            .audience(&[Agent]),
+        Route::post("/v1/calls/{id}/resolve", calls::resolve)
+            .named("resolveCall", "Say whether a call with an unknown outcome happened.")
+            .audience(&[Operator])
+            .body::<calls::Resolution>(),
+    ]
+}
+
+fn approvals() -> Vec<Route> {
+    vec![
+        Route::get("/v1/approvals", approvals::list)
+            .named("listApprovals", "List the parked calls, oldest first.")
+            .audience(&[Approver])
+            .query::<approvals::Cursor>(),
+        Route::get("/v1/approvals/{id}", approvals::show)
+            .named("getApproval", "Get one parked call.")
+            .audience(&[Approver]),
+        Route::post("/v1/approvals/{id}", approvals::decide)
+            .named("decideApproval", "Approve or deny a parked call.")
+            .audience(&[Approver])
+            .body::<approvals::Verdict>(),
+    ]
+}
+
+fn books() -> Vec<Route> {
+    vec![
+        Route::get("/v1/grants", books::grants)
+            .named("listGrants", "List the remembered approvals that can still be used.")
+            .audience(PEOPLE),
+        Route::post("/v1/grants/{id}/revoke", books::revoke)
+            .named("revokeGrant", "End a remembered approval.")
+            .audience(&[Approver, Operator]),
+        Route::get("/v1/budgets", books::budgets)
+            .named("listBudgets", "Show where each allowance stands. An agent sees its own.")
+            .audience(AGENTS_AND_PEOPLE),
+        Route::get("/v1/events", events::stream)
+            .named("followJournal", "Follow the journal. An agent sees its own records.")
+            .audience(AGENTS_AND_PEOPLE)
+            .query::<events::Start>()
+            .header("Last-Event-ID", "The seq to resume after. It overrides `after`.")
+            .answers([Outcome::text("text/event-stream", "One event a record; its id is seq.")]),
+    ]
+}
+
+fn the_host() -> Vec<Route> {
+    vec![
+        Route::get("/v1/openapi.json", openapi::document)
+            .named("getOpenApi", "Get this document. An agent's token narrows it to its tools.")
+            .audience(&[Public])
+            .query::<openapi::View>(),
+        Route::get("/metrics", health::metrics)
+            .named("getMetrics", "Get the host's metrics.")
+            .audience(&[Operator])
+            .answers([Outcome::text("text/plain", "Prometheus's text format.")]),
+        Route::get("/healthz", health::alive)
+            .named("checkAlive", "Check that the host is alive.")
+            .audience(&[Public])
+            .untraced(),
+        Route::new(Method::GET, "/readyz", health::ready())
+            .named("checkReady", "Check that the host can write its store and is not stopping.")
+            .audience(&[Public])
+            .answers([Outcome::json(StatusCode::OK, Shape::of::<health::Health>())])
+            .answers([Outcome::problem()])
+            .untraced(),
+    ]
+}
