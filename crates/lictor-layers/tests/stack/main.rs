@@ -14,3 +14,4 @@ mod refusals;
 mod secrets;
 mod streams;
 mod support;
+mod telemetry;
