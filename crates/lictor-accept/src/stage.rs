@@ -1,0 +1,12 @@
+//! What a scenario plays on: its own directory, hosts, stand-in services and clients.
+
+pub(crate) mod answer;
+pub(crate) mod client;
+pub(crate) mod embedded;
+pub(crate) mod host;
+pub(crate) mod mock;
+pub(crate) mod patience;
+pub(crate) mod request;
+pub(crate) mod scratch;
+pub(crate) mod setup;
+pub(crate) mod task;

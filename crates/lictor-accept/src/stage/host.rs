@@ -1,0 +1,112 @@
+//! A real `lictor serve`, as a child process.
+
+use std::net::SocketAddr;
+use std::process::{ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+use tokio::process::{Child, Command};
+
+use super::patience::awaiting;
+use super::task::Task;
+
+/// All that a scenario's hosts have printed, in one place, since a log outlives its host.
+#[derive(Clone, Default)]
+pub(crate) struct Log(Arc<Mutex<String>>);
+
+impl Log {
+    pub(crate) fn text(&self) -> String {
+        self.0.lock().unwrap().clone()
+    }
+
+    fn add(&self, line: &str) {
+        self.0.lock().unwrap().extend([line, "\n"]);
+    }
+
+    fn copy(self, stream: impl AsyncRead + Send + Unpin + 'static) -> Task {
+        Task::spawn(async move {
+            let mut lines = BufReader::new(stream).split(b'\n');
+            while let Ok(Some(line)) = lines.next_segment().await {
+                self.add(&String::from_utf8_lossy(&line));
+            }
+        })
+    }
+}
+
+pub(crate) struct Host {
+    pub(crate) address: SocketAddr,
+    child: Child,
+    copiers: Vec<Task>,
+}
+
+impl Host {
+    /// Runs `command`, and waits until it says where it listens.
+    pub(crate) async fn start(mut command: Command, log: &Log) -> Self {
+        let mut child =
+            command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("the binary runs");
+        let errors = log.clone().copy(child.stderr.take().unwrap());
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        while let Ok(Some(line)) = awaiting("the host to listen", lines.next_line()).await {
+            log.add(&line);
+            if let Some(address) = line.strip_prefix("listening on http://") {
+                let address = address.parse().expect("an address after `listening on http://`");
+                let copiers = vec![errors, log.clone().copy(lines.into_inner())];
+                return Self { address, child, copiers };
+            }
+        }
+        awaiting("the host's last words", errors.finish()).await;
+        panic!("the host did not start");
+    }
+
+    pub(crate) fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// An id is given only until the child is reaped, so it is never another process's.
+    fn pid(&self) -> Pid {
+        let id = self.child.id().expect("the host has stopped");
+        Pid::from_raw(id.cast_signed()).unwrap()
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) {
+        kill_process(self.pid(), signal).unwrap();
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.child.id().is_some()
+    }
+
+    /// Waits for the process to end, and for the last of its log.
+    pub(crate) async fn exit(&mut self) -> ExitStatus {
+        let status = awaiting("the host to exit", self.child.wait()).await.unwrap();
+        for copier in self.copiers.drain(..) {
+            awaiting("the end of the host's log", copier.finish()).await;
+        }
+        status
+    }
+
+    /// SIGKILL: it gets no chance to tidy up.
+    pub(crate) async fn kill(&mut self) {
+        if self.is_running() {
+            self.signal(Signal::KILL);
+            self.exit().await;
+        }
+    }
+
+    /// While the disk is full, every write that the host makes to any file fails.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn set_disk_full(&self, is_full: bool) {
+        use rustix::process::{Resource, getrlimit, prlimit};
+        let mut limit = getrlimit(Resource::Fsize);
+        if is_full {
+            limit.current = Some(0);
+        }
+        prlimit(Some(self.pid()), Resource::Fsize, limit).unwrap();
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(crate) fn set_disk_full(&self, _is_full: bool) {
+        panic!("only Linux can limit another process's files; tag the scenario @needs-linux");
+    }
+}
