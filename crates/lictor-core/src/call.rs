@@ -31,6 +31,8 @@ pub enum CallState {
     Approved,
     /// It has opened and not closed.
     Running,
+    /// It has asked a question, and waits for the answer.
+    NeedsInput,
     /// It ran.
     Completed,
     /// It was tried, and is known to have failed.
@@ -45,7 +47,7 @@ pub enum CallState {
 impl CallState {
     /// Whether it is over, short of a person resolving it.
     pub fn is_over(self) -> bool {
-        !self.is_waiting() && self != Self::Running
+        !self.is_waiting() && !matches!(self, Self::Running | Self::NeedsInput)
     }
 
     /// Whether it is kept for a later opening.
@@ -119,7 +121,9 @@ pub struct Call {
     pub expires_at: Option<Timestamp>,
     /// The payload that describes it, where that was asked for and is not erased.
     pub request: Option<Value>,
-    /// The payload of the record that ended it, unless that is erased.
+    /// The `seq` of the record that ended it, or that asked or answered its latest question.
+    pub outcome_seq: Option<i64>,
+    /// That record's payload, unless it is erased.
     pub outcome: Option<Value>,
 }
 
@@ -162,7 +166,9 @@ impl Call {
                 let rule = self.open_asks().next().map(|ask| ask.rule.clone());
                 Err(ErrorKind::pending(rule.unwrap_or_default(), waiting_for(&self)))
             }
-            CallState::Approved | CallState::Running => Err(ErrorKind::Running),
+            CallState::Approved | CallState::Running | CallState::NeedsInput => {
+                Err(ErrorKind::Running)
+            }
             CallState::Unknown => Err(ErrorKind::OutcomeUnknown(self.message())),
             CallState::Failed => {
                 let code = self.code.clone().unwrap_or_default();

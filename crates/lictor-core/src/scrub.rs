@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use aho_corasick::AhoCorasick;
 use arc_swap::ArcSwap;
@@ -80,35 +80,40 @@ impl fmt::Debug for Secrets {
 /// Replaces secrets with [`REDACTED`]: raw, percent-encoded, JSON-escaped, or inside base64.
 #[derive(Default)]
 pub struct Scrubber {
-    finder: Option<AhoCorasick>,
+    /// Built at first use: a host adds its tokens one by one, and searches only for them all.
+    finder: OnceLock<AhoCorasick>,
     /// Each spelling that `finder` looks for, and whether it is a token's.
     spellings: Vec<(Vec<u8>, bool)>,
 }
 
 impl Scrubber {
-    #[expect(clippy::expect_used, reason = "building fails only past two billion states")]
     fn new<'a>(known: impl Iterator<Item = &'a Known>) -> Self {
         let spell = |secret: &'a Known| {
             spellings::of(&secret.value).into_iter().map(|bytes| (bytes, secret.is_token))
         };
-        let spellings: Vec<_> = known.flat_map(spell).collect();
-        let finder = AhoCorasick::new(spellings.iter().map(|(bytes, _)| bytes));
-        Self { finder: Some(finder.expect("too many secrets to search for")), spellings }
+        Self { finder: OnceLock::new(), spellings: known.flat_map(spell).collect() }
+    }
+
+    #[expect(clippy::expect_used, reason = "building fails only past two billion states")]
+    fn finder(&self) -> Option<&AhoCorasick> {
+        let patterns = self.spellings.iter().map(|(bytes, _)| bytes);
+        let build = || AhoCorasick::new(patterns).expect("too many secrets to search for");
+        (!self.is_empty()).then(|| self.finder.get_or_init(build))
     }
 
     /// Whether there is nothing to look for.
     pub fn is_empty(&self) -> bool {
-        self.finder.is_none()
+        self.spellings.is_empty()
     }
 
     /// The length of the longest spelling: how far a reader must look past the edge of a page.
     pub fn longest(&self) -> usize {
-        self.finder.as_ref().map_or(0, AhoCorasick::max_pattern_len)
+        self.finder().map_or(0, AhoCorasick::max_pattern_len)
     }
 
     /// Where secrets stand in `bytes`, in order. Those that overlap are one span.
     pub fn spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
-        let finder = self.finder.as_ref().filter(|_| !crate::sabotage::bypassed("scrubbing"));
+        let finder = self.finder().filter(|_| !crate::sabotage::bypassed("scrubbing"));
         let mut spans: Vec<Range<usize>> = Vec::new();
         // Matches come in the order of their ends, so a later one may swallow several before it.
         for found in finder.into_iter().flat_map(|finder| finder.find_overlapping_iter(bytes)) {
@@ -123,7 +128,8 @@ impl Scrubber {
 
     /// Whether `bytes` hold a token that callers present to the host.
     pub fn holds_token(&self, bytes: &[u8]) -> bool {
-        let mut found = self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(bytes));
+        let mut found =
+            self.finder().into_iter().flat_map(|finder| finder.find_overlapping_iter(bytes));
         found.any(|found| self.spellings[found.pattern()].1)
     }
 

@@ -74,7 +74,11 @@ pub trait Backend: Send + Sync + 'static {
     fn refuse(&self, refused: Refused) -> Pending<Option<Call>>;
     /// Records a person's decision.
     fn decide(&self, verdict: Verdict) -> Pending<Result<Call, Conflict>>;
-    /// Ends a waiting call at its caller's wish.
+    /// Keeps a question. Unless it is refused it gives the call as seen: its own, or one that it joins.
+    fn ask(&self, asking: Asking) -> Pending<Admission>;
+    /// Records the answer to a question, once.
+    fn answer(&self, answering: Answering) -> Pending<Result<(), Conflict>>;
+    /// Ends a call's wait for approval or for an answer, at its caller's wish.
     fn withdraw(&self, call: CallId) -> Pending<Result<Call, Conflict>>;
     /// Says what became of an unknown call.
     fn resolve(&self, resolution: Resolution) -> Pending<Result<Call, Conflict>>;

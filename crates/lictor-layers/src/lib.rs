@@ -7,6 +7,7 @@ mod description;
 mod desk;
 mod guardable;
 mod guarded;
+mod inquiry;
 mod kernel;
 pub mod layers;
 mod outcome;

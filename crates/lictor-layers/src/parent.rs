@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 use lictor_core::{Ask, CallId, Capability, Digest, EffectKind, Refusal, RefusalCode, sabotage};
 use lictor_policy::{Caller, Ceiling, Decision};
 use serde_json::Value;
+use tokio::sync::Mutex;
 
 use crate::Kernel;
 use crate::case::Case;
@@ -29,6 +30,7 @@ impl Parent {
             parent_id: case.ticket.id,
             key: case.ticket.key,
             children: AtomicU64::new(0),
+            asking: Mutex::default(),
             reads_only: case.description.effect == EffectKind::Read,
             delegated: delegated.map(|need| need.capability.clone()).collect(),
             reach: case.description.reach.clone(),
@@ -70,6 +72,8 @@ pub(crate) struct Family {
     pub(crate) parent_id: CallId,
     key: Option<Digest>,
     children: AtomicU64,
+    /// Held while the parent waits for an answer.
+    pub(crate) asking: Mutex<()>,
     reads_only: bool,
     delegated: Vec<Capability>,
     reach: Option<Ceiling>,
@@ -85,6 +89,7 @@ impl Family {
             parent_id,
             key,
             children: AtomicU64::new(0),
+            asking: Mutex::default(),
             reads_only: false,
             delegated: Vec::new(),
             reach: Some(Ceiling::unlimited()),

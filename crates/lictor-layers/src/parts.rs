@@ -14,7 +14,7 @@ use tracing::Instrument;
 use crate::case::Ticket;
 use crate::layers::telemetry::Watch;
 use crate::parent::Family;
-use crate::{Answer, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options};
+use crate::{Answer, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options, Parent, inquiry};
 
 /// A call that came through a door. The host keeps it if it parks, and runs it once it is approved.
 #[derive(Clone, Debug)]
@@ -34,12 +34,22 @@ pub struct Progress {
     /// Set by whichever comes first: the door leaving, or the result arriving.
     taken: AtomicBool,
     accounted_for: SetOnce<()>,
+    asked: SetOnce<()>,
 }
 
 impl Progress {
     /// Completes once the opening is on disk, with the call's id.
     pub async fn opened(&self) -> CallId {
         self.opened.wait().await.0
+    }
+
+    /// Completes once the call has stored a question.
+    pub async fn asked(&self) {
+        self.asked.wait().await;
+    }
+
+    pub(crate) fn ask(&self) {
+        let _ = self.asked.set(());
     }
 
     /// Whether it has opened, as an effect.
@@ -106,6 +116,14 @@ impl Entry {
         guarded.submit(request, self.0)
     }
 
+    /// Stores a call that is only a question. Gives it, or the earlier one that it joins.
+    pub async fn pose(self, requests: Value) -> Result<Call, Error> {
+        let watch = Watch::start("question", &self.0);
+        let posed = inquiry::pose(self.0, requests).instrument(watch.span.clone()).await;
+        watch.finish(posed.as_ref().map(|call| call.id));
+        posed
+    }
+
     /// Refuses a call that no stack can take, such as one with malformed arguments.
     pub async fn refuse(self, refusal: Refusal) -> Error {
         let watch = Watch::start("tool", &self.0);
@@ -125,6 +143,11 @@ pub fn following<C: Guardable>(handle: &Handle<C>, first: CallId, options: &Opti
     let kernel = &handle.guarded.0.kernel;
     let key = options.key.as_ref().map(|key| kernel.key_of(&handle.caller, key));
     Handle { family: Some(Arc::new(Family::following(first, key))), ..handle.clone() }
+}
+
+/// Has an open call wait for the answer to `requests`, and gives that, or why there is none.
+pub async fn ask(parent: &Parent, requests: Value) -> Result<Value, String> {
+    inquiry::ask(parent, requests).await
 }
 
 /// A kernel for administrative commands. It holds no lease, so the store lets it open no call.
@@ -162,9 +185,14 @@ impl<'a> Insides<'a> {
         self.0.until_draining().await;
     }
 
-    /// The call once it is over, or as it stands at the limit.
-    pub async fn until_over(self, call: Call, limit: Duration) -> Call {
-        self.0.watch(call, limit, |call| call.state.is_over()).await
+    /// The call once `is_enough` holds of it, or as it stands at the limit.
+    pub async fn until(
+        self,
+        call: Call,
+        limit: Duration,
+        is_enough: impl Fn(&Call) -> bool,
+    ) -> Call {
+        self.0.watch(call, limit, is_enough).await
     }
 
     /// Notes that the call's own agent is being given its outcome.

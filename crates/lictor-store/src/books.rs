@@ -7,6 +7,7 @@ mod admission;
 mod decisions;
 mod ledger;
 mod outcomes;
+mod questions;
 mod tables;
 mod upkeep;
 
@@ -91,7 +92,8 @@ impl<'a> Books<'a> {
 
     /// The call, with the payload of the record that ended it.
     fn with_outcome(&self, row: Row) -> Result<Call> {
-        let outcome = row.outcome_seq.map(|seq| self.tables.payload(seq)).transpose()?.flatten();
+        let outcome =
+            row.call.outcome_seq.map(|seq| self.tables.payload(seq)).transpose()?.flatten();
         Ok(Call { outcome, ..row.call })
     }
 
@@ -112,7 +114,7 @@ impl<'a> Books<'a> {
         self.release(row)?;
         let record = Record { code: Some(code), rule, policy, ..about(Kind::Refused, &row.call) };
         let seq = self.append(record, Some(payload))?;
-        (row.outcome_seq, row.holds_key) = (Some(seq), false);
+        (row.call.outcome_seq, row.holds_key) = (Some(seq), false);
         row.request_seq.get_or_insert(seq);
         (row.call.code, row.call.rule) = (Some(code.to_owned()), rule.map(str::to_owned));
         self.save(row, CallState::Refused)

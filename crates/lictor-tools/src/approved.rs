@@ -14,7 +14,7 @@ use lictor_policy::Caller;
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
-use crate::Tools;
+use crate::{Observer, Tools};
 
 const AT_ONCE: usize = 256;
 /// On a busy store every commit is a change, so the queue is read at most this often.
@@ -87,12 +87,12 @@ async fn run(tools: &Tools, id: CallId, agent: Option<Caller>) -> bool {
     let mut request = call.request.take().unwrap_or_default();
     let arguments = Arc::new(request.get_mut("arguments").map(Value::take).unwrap_or_default());
     let caller = caller_now(&call, &mut request, agent);
-    let name = Some(tool.listing.name.into());
+    let name = Some(tool.listing.name.as_str().into());
     let tool_call = ToolCall { name, arguments: Arc::clone(&arguments), progress: Arc::default() };
     let named = caller.clone().unwrap_or_else(|_| Caller::new(call.agent.as_str()));
     let entry = Entry::new(&tools.kernel, named, tool_call, None).resuming(call);
     let reply = match caller {
-        Ok(_) => (tool.run)(entry, &arguments).await,
+        Ok(_) => (tool.run)(entry, &arguments, Observer::default()).await,
         Err(refusal) => entry.refuse(refusal).await.into(),
     };
     !matches!(reply.refusal, Some(RefusalCode::StoreUnavailable | RefusalCode::RateLimited))

@@ -32,11 +32,7 @@ pub(crate) fn parse<Args: DeserializeOwned>(
     tool: &str,
     arguments: &Value,
 ) -> Result<Args, Refusal> {
-    if !arguments.is_object() {
-        let message =
-            format!("The arguments of {tool} must be one JSON object, with a field each.");
-        return Err(Refusal::invalid(message));
-    }
+    require_object(tool, arguments)?;
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         let (field, cause) = (error.path().to_string(), error.inner().to_string());
         let cause = cause.replace("u64", "a whole number from 0").replace("f64", "a number");
@@ -46,4 +42,9 @@ pub(crate) fn parse<Args: DeserializeOwned>(
             format!("The argument `{field}` of {tool} is wrong: {cause}.")
         })
     })
+}
+
+pub(crate) fn require_object(tool: &str, arguments: &Value) -> Result<(), Refusal> {
+    let fault = || format!("The arguments of {tool} must be one JSON object, with a field each.");
+    arguments.is_object().then_some(()).ok_or_else(|| Refusal::invalid(fault()))
 }

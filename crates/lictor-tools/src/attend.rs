@@ -77,7 +77,7 @@ fn is_missed(reply: &Reply, progress: &Progress) -> bool {
     progress.is_open_effect() || reply.replayed
 }
 
-/// Answers `running` for the call if it is still open at the deadline.
+/// Answers `running` for the call if it is still open at the deadline, or asks a question.
 async fn attend(
     insides: Insides<'_>,
     mut running: BoxFuture<'static, Reply>,
@@ -89,6 +89,7 @@ async fn attend(
         tokio::select! {
             () = sleep_until(deadline) => {}
             () = tell.closed() => {}
+            () = progress.asked() => {}
         }
         // Until it opens there is nothing to follow, and each step before that has its own limit.
         progress.opened().await

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use lictor_core::store::{CallFilter, Conflict, Detail, Page, StoreError};
 use lictor_core::{Call, CallId, CallState, Timestamp};
-use lictor_layers::Kernel;
 use lictor_layers::parts::Insides;
 use serde::Serialize;
 
-use crate::{LONGEST_WAIT, Reply};
+use crate::{LONGEST_WAIT, Question, Questions, Reply, Tools};
 
 /// A call in a list. It holds nothing that retention erases.
 #[derive(Clone, Debug, Serialize)]
@@ -35,16 +34,15 @@ impl From<Call> for CallSummary {
 }
 
 /// The stored calls. Wherever `agent` is given, any other agent's call does not exist.
-#[derive(Clone, Copy, Debug)]
-pub struct Calls<'a>(Insides<'a>);
+#[derive(Clone, Copy)]
+pub struct Calls<'a>(Insides<'a>, Questions<'a>);
 
 impl<'a> Calls<'a> {
-    /// The calls in this kernel's store.
-    pub fn new(kernel: &'a Kernel) -> Self {
-        Self(Insides(kernel))
+    pub(crate) fn new(tools: &'a Tools) -> Self {
+        Self(Insides(&tools.kernel), tools.questions())
     }
 
-    /// A call's reply, once it is over or `wait` has passed.
+    /// A call's reply, once it is over, asks something new, or `wait` has passed.
     pub async fn reply(
         self,
         id: CallId,
@@ -52,12 +50,35 @@ impl<'a> Calls<'a> {
         wait: Duration,
     ) -> Result<Option<Reply>, StoreError> {
         let Some(call) = self.visible(id, agent).await? else { return Ok(None) };
-        let call = self.0.until_over(call, wait.min(LONGEST_WAIT)).await;
+        let known = call.outcome_seq;
+        let call = self.0.until(call, wait.min(LONGEST_WAIT), |call| is_news(call, known)).await;
         // A person's look delivers nothing: the agent still does not know.
-        if agent.is_some() {
-            self.0.deliver(&call).await;
+        Ok(Some(if agent.is_some() { self.deliver(call).await } else { self.present(call) }))
+    }
+
+    /// The same, for an agent that has not seen the question which the call may be asking now.
+    pub(crate) async fn news(
+        self,
+        id: CallId,
+        agent: &str,
+        wait: Duration,
+    ) -> Result<Option<Reply>, StoreError> {
+        let Some(call) = self.visible(id, Some(agent)).await? else { return Ok(None) };
+        let call = self.0.until(call, wait.min(LONGEST_WAIT), |call| is_news(call, None)).await;
+        Ok(Some(self.deliver(call).await))
+    }
+
+    /// The reply, for the call's own agent.
+    pub(crate) async fn deliver(self, call: Call) -> Reply {
+        self.0.deliver(&call).await;
+        self.present(call)
+    }
+
+    fn present(self, call: Call) -> Reply {
+        match Question::of(&call) {
+            Some(question) => Reply::asking(self.1.link(&question, None), question),
+            None => Reply::new(call.id, self.0.result_of(call)),
         }
-        Ok(Some(Reply::new(id, self.0.result_of(call))))
     }
 
     /// Takes back one of the agent's waiting calls, and gives its reply.
@@ -70,7 +91,7 @@ impl<'a> Calls<'a> {
             return Ok(Err(Conflict::NotFound));
         }
         let withdrawn = self.0.wait(self.0.store().withdraw(id)).await?;
-        Ok(withdrawn.map(|call| Reply::new(id, self.0.result_of(call))))
+        Ok(withdrawn.map(|call| self.present(call)))
     }
 
     /// A page of calls, newest first.
@@ -84,4 +105,9 @@ impl<'a> Calls<'a> {
         let call = self.0.wait(self.0.store().call(id, Detail::Outcome)).await?;
         Ok(call.filter(|call| agent.is_none_or(|agent| agent == call.agent)))
     }
+}
+
+fn is_news(call: &Call, known_question: Option<i64>) -> bool {
+    call.state.is_over()
+        || call.state == CallState::NeedsInput && call.outcome_seq != known_question
 }

@@ -10,12 +10,12 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::attend::Attended;
-use crate::{Calls, Reply, Status, Tools, own_calls};
+use crate::{Observer, Reply, Status, Tools, own_calls};
 
 /// The most that a caller can ask to wait.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(300);
 /// Leaves time for one more commit, and the reply, within four seconds.
-const USUAL_WAIT: Duration = Duration::from_millis(3500);
+pub(crate) const USUAL_WAIT: Duration = Duration::from_millis(3500);
 
 /// A tool call, as a door has read it.
 #[derive(Debug)]
@@ -30,17 +30,22 @@ pub struct Invocation {
     pub key: Option<String>,
     /// How long to wait for it to be over, if the caller said.
     pub wait: Option<Duration>,
+    /// The client, for progress and cancellation.
+    pub observer: Observer,
 }
 
 impl Tools {
     /// Answers a call. If this future is dropped the call goes on, and an identical one joins it.
     pub async fn call(&self, invocation: Invocation) -> Reply {
-        let Invocation { caller, tool: name, arguments, key, wait } = invocation;
+        let Invocation { caller, tool: name, arguments, key, wait, observer } = invocation;
         let deadline = Instant::now() + wait.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT);
         let tool = self.find(&name);
         let is_known = tool.is_some() || own_calls::has(&name);
         let (arguments, unread) = match arguments {
-            Ok(arguments) => (Arc::new(arguments), None),
+            Ok(mut arguments) => {
+                let fault = tool.as_ref().and_then(|tool| tool.prepare(&mut arguments).err());
+                (Arc::new(arguments), fault)
+            }
             Err(refusal) => (Arc::default(), Some(refusal)),
         };
         let call = ToolCall {
@@ -57,7 +62,7 @@ impl Tools {
             (None, None) => {
                 return own_calls::answer(self, entry, &caller, &name, &arguments).await;
             }
-            (Some(tool), None) => (tool.run)(entry, &arguments),
+            (Some(tool), None) => (tool.run)(entry, &arguments, observer),
         };
         drop(arguments);
         let attended = Attended::start(&self.kernel, &caller, call, running, deadline);
@@ -68,13 +73,10 @@ impl Tools {
 
         // A person is slow, so a parked call is waited for only if its caller asked for that.
         let left = deadline.saturating_duration_since(Instant::now());
-        if reply.is_over()
-            || left.is_zero()
-            || reply.status == Status::PendingApproval && wait.is_none()
-        {
+        if reply.is_over() || reply.status == Status::PendingApproval && wait.is_none() {
             return reply;
         }
-        match Calls::new(&self.kernel).reply(reply.call_id, Some(caller.agent()), left).await {
+        match self.calls().news(reply.call_id, caller.agent(), left).await {
             Ok(Some(later)) => later.replayed(reply.call_id != own_id),
             _ => reply,
         }

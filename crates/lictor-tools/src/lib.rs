@@ -9,11 +9,18 @@ mod attend;
 mod calls;
 mod dispatch;
 mod own_calls;
+mod questions;
 mod reply;
+mod schema;
 mod table;
+mod tool;
 
 pub use approved::run_approved;
 pub use calls::{CallSummary, Calls};
 pub use dispatch::{Invocation, LONGEST_WAIT};
+pub use questions::{
+    Choice, Field, FieldKind, Form, Inquiry, Question, Questions, Respondent, ask,
+};
 pub use reply::{Reply, Status};
-pub use table::{Listing, Tool, Tools};
+pub use table::{Source, Tools};
+pub use tool::{Listing, Notify, Observer, Tool};

@@ -1,16 +1,18 @@
 //! The tools with which an agent follows its own calls. They touch nothing outside the books, so
 //! they need no rule and are not calls in the journal themselves.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use lictor_core::store::{CallFilter, Conflict, StoreError};
-use lictor_core::{CallId, CallState, Refusal, RefusalCode};
+use lictor_core::{CallId, CallState, EffectKind, Refusal, RefusalCode};
 use lictor_layers::parts::Entry;
 use lictor_policy::Caller;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::questions::tools as asking;
 use crate::{Calls, LONGEST_WAIT, Listing, Reply, Tools, arguments};
 
 const GET: &str = "get_call";
@@ -48,19 +50,25 @@ struct Withdraw {
 }
 
 pub(crate) fn has(name: &str) -> bool {
-    [GET, LIST, WITHDRAW].contains(&name)
+    [GET, LIST, WITHDRAW, asking::ASK, asking::RELAY].contains(&name)
 }
 
-pub(crate) fn listings() -> [Listing; 3] {
-    [
-        Listing::new::<Get>(
-            GET,
-            "Get the reply of a call that was running or pending_approval. Use this, and do not \
-             send that call again.",
-        ),
-        Listing::new::<List>(LIST, "List your own calls, newest first."),
-        Listing::new::<Withdraw>(WITHDRAW, "Take back one of your calls that waits for approval."),
-    ]
+pub(crate) fn listings() -> &'static [Listing] {
+    static LISTINGS: LazyLock<Vec<Listing>> = LazyLock::new(|| {
+        let get = "Get the reply of a call that was running, pending_approval or needs_input. Use \
+                   this, and do not send that call again.";
+        let read = |listing| Listing { effect: Some(EffectKind::Read), ..listing };
+        let own = [
+            read(Listing::of::<Get>(GET, get)),
+            read(Listing::of::<List>(LIST, "List your own calls, newest first.")),
+            Listing::of::<Withdraw>(
+                WITHDRAW,
+                "Take back one of your calls that waits for a person.",
+            ),
+        ];
+        own.into_iter().chain(asking::listings()).collect()
+    });
+    &LISTINGS
 }
 
 pub(crate) async fn answer(
@@ -70,8 +78,10 @@ pub(crate) async fn answer(
     name: &str,
     args: &Value,
 ) -> Reply {
-    let (calls, agent) = (Calls::new(&tools.kernel), caller.agent());
+    let (calls, agent) = (tools.calls(), caller.agent());
     let answered = match name {
+        asking::ASK => return asking::ask(tools, entry, args).await,
+        asking::RELAY => asking::relay(tools, agent, args).await,
         GET => get(calls, agent, args).await,
         WITHDRAW => withdraw(calls, agent, args).await,
         _ => list(calls, agent, args).await.map(|page| Reply::new(entry.call_id(), Ok(page))),
@@ -80,6 +90,16 @@ pub(crate) async fn answer(
         Ok(reply) => reply,
         Err(refusal) => entry.refuse(refusal).await.into(),
     }
+}
+
+/// The call's reply once it is over or asks a question, after its agent has answered the last.
+pub(crate) async fn follow(
+    tools: &Tools,
+    agent: &str,
+    call: CallId,
+    wait: Duration,
+) -> Result<Reply, Refusal> {
+    tools.calls().news(call, agent, wait).await.map_err(unavailable)?.ok_or_else(|| not_yours(call))
 }
 
 async fn get(calls: Calls<'_>, agent: &str, args: &Value) -> Result<Reply, Refusal> {
@@ -105,11 +125,11 @@ async fn list(calls: Calls<'_>, agent: &str, args: &Value) -> Result<Value, Refu
     Ok(json!({"calls": page.items, "next": page.next}))
 }
 
-fn not_yours(call: CallId) -> Refusal {
+pub(crate) fn not_yours(call: CallId) -> Refusal {
     Refusal::invalid(format!("You have no call {call}. list_calls shows yours."))
 }
 
-fn unavailable(error: StoreError) -> Refusal {
+pub(crate) fn unavailable(error: StoreError) -> Refusal {
     Refusal::new(
         RefusalCode::StoreUnavailable,
         format!("The host's store is unavailable: {error}."),

@@ -2,7 +2,9 @@
 
 use lictor_core::{CallId, Error, ErrorKind, Refusal, RefusalCode, Timestamp};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::{Inquiry, Question};
 
 /// How far a call has come, as its agent is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -14,6 +16,8 @@ pub enum Status {
     Running,
     /// It waits for a person.
     PendingApproval,
+    /// It waits for the answer to a question.
+    NeedsInput,
     /// Nothing ran.
     Refused,
     /// It was tried, and is known to have failed.
@@ -45,10 +49,17 @@ pub struct Reply {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting_for: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub next_step: Option<String>,
     /// `code`, typed, for a door that maps refusals to its own protocol.
     #[serde(skip)]
     pub refusal: Option<RefusalCode>,
+    /// The question in MCP's terms, for a door that can put it to its client.
+    #[serde(skip)]
+    pub inquiry: Option<Inquiry>,
 }
 
 impl Reply {
@@ -66,6 +77,9 @@ impl Reply {
             waiting_for: None,
             next_step: outcome.as_ref().err().and_then(next_step),
             refusal: None,
+            question: None,
+            answer_url: None,
+            inquiry: None,
         };
         match outcome {
             Ok(result) => reply.result = Some(result),
@@ -91,6 +105,56 @@ impl Reply {
         reply
     }
 
+    pub(crate) fn asking(link: Option<String>, question: Question) -> Self {
+        let form = question.form();
+        let next_step = match (&form, &link) {
+            (Some(_), Some(_)) => {
+                "Give the person answer_url, then wait for their answer with get_call. Use \
+                 relay_answer only for what they have told you themselves."
+            }
+            (Some(_), None) => {
+                "Put the question to the person, and pass on what they say with relay_answer."
+            }
+            (None, _) => "Only an MCP client can answer this. Take it back with withdraw_call.",
+        };
+        Self {
+            status: Status::NeedsInput,
+            answer_url: link.filter(|_| form.is_some()),
+            question: form.map(|form| form.in_words()),
+            next_step: Some(next_step.to_owned()),
+            inquiry: Some(question.inquiry),
+            ..Self::new(question.call_id, Err(ErrorKind::Running))
+        }
+    }
+
+    /// The JSON Schema of every reply. It is shallow, since some runtimes send it to the model once
+    /// for each tool.
+    pub fn schema() -> Value {
+        let (text, flag) = (json!({"type": "string"}), json!({"type": "boolean"}));
+        let statuses = [
+            Status::Completed,
+            Status::Running,
+            Status::PendingApproval,
+            Status::NeedsInput,
+            Status::Refused,
+            Status::Failed,
+            Status::OutcomeUnknown,
+        ];
+        json!({
+            "type": "object",
+            "properties": {
+                "status": {"type": "string", "enum": statuses},
+                "call_id": text,
+                "result": {"type": "object"},
+                "replayed": flag,
+                "code": text,
+                "message": text,
+                "next_step": text,
+            },
+            "required": ["status", "call_id"],
+        })
+    }
+
     /// Marks a completed reply as coming from the journal.
     pub(crate) fn replayed(self, replayed: bool) -> Self {
         Self { replayed: replayed && self.status == Status::Completed, ..self }
@@ -98,7 +162,7 @@ impl Reply {
 
     /// Whether there is nothing more to wait for.
     pub fn is_over(&self) -> bool {
-        !matches!(self.status, Status::Running | Status::PendingApproval)
+        !matches!(self.status, Status::Running | Status::PendingApproval | Status::NeedsInput)
     }
 }
 

@@ -2,118 +2,116 @@
 
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
-use lictor_core::{Action, ErrorKind, Refusal, RefusalCode};
-use lictor_layers::parts::{Entry, Insides};
-use lictor_layers::{Guardable, Guarded, Kernel};
+use lictor_core::{Refusal, RefusalCode};
+use lictor_layers::Kernel;
+use lictor_layers::parts::Insides;
 use lictor_policy::Caller;
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 
-use crate::{Reply, arguments, own_calls};
+use crate::{Calls, Listing, Questions, Tool, own_calls};
 
-/// A tool as agents are shown it.
-#[derive(Clone, Debug, Serialize)]
-pub struct Listing {
-    /// What it is called by.
-    pub name: &'static str,
-    /// What it does, for a model to read.
-    pub description: &'static str,
-    /// The JSON Schema of its arguments.
-    pub input_schema: Value,
-}
+/// How many names the refusal of an unknown tool offers.
+const NAMES_OFFERED: usize = 20;
 
-impl Listing {
-    pub(crate) fn new<Args: JsonSchema>(name: &'static str, description: &'static str) -> Self {
-        Self { name, description, input_schema: arguments::schema::<Args>() }
-    }
-}
-
-type Run = Box<dyn Fn(Entry, &Value) -> BoxFuture<'static, Reply> + Send + Sync>;
-
-/// A name and arguments for one kind of request to a guarded service. It can reach nothing else.
-pub struct Tool {
-    pub(crate) listing: Listing,
-    /// It is listed if, for each of these sets, the rules could allow one of its actions.
-    needs: Vec<Vec<Action>>,
-    pub(crate) run: Run,
-}
-
-impl Tool {
-    /// A tool whose arguments `request` turns into a request to `service`.
-    ///
-    /// The response's JSON form is the tool's result. It must be what the capability stores, since
-    /// a later look at the call is answered from that.
-    pub fn new<C, Args>(
-        name: &'static str,
-        description: &'static str,
-        service: &Guarded<C>,
-        request: fn(Args) -> C::Request,
-    ) -> Self
-    where
-        C: Guardable<Response: Serialize>,
-        Args: DeserializeOwned + JsonSchema + 'static,
-    {
-        let service = service.clone();
-        let run = move |entry: Entry, arguments: &Value| match arguments::parse(name, arguments) {
-            Err(refusal) => entry.refuse(refusal).map(Reply::from).boxed(),
-            Ok(args) => (entry.submit(&service, request(args)))
-                .map(|answer| {
-                    answer.map_or_else(Reply::from, |answer| {
-                        let result = serde_json::to_value(answer.response);
-                        let result = result.map_err(|_| ErrorKind::Erased);
-                        Reply::new(answer.call_id, result).replayed(answer.replayed)
-                    })
-                })
-                .boxed(),
-        };
-        Self {
-            listing: Listing::new::<Args>(name, description),
-            needs: Vec::new(),
-            run: Box::new(run),
-        }
-    }
-
-    /// Every call needs one of `actions`, so the tool is not listed where no rule could allow any.
-    #[must_use]
-    pub fn needs(mut self, actions: impl IntoIterator<Item = Action>) -> Self {
-        self.needs.push(actions.into_iter().collect());
-        self
-    }
+/// Tools that come and go while the host runs.
+pub trait Source: Send + Sync {
+    /// Those that there are now.
+    fn tools(&self) -> Vec<Arc<Tool>>;
+    /// The one of that name, listed or not.
+    fn find(&self, name: &str) -> Option<Arc<Tool>>;
 }
 
 /// The table. Clones share it.
 #[derive(Clone)]
 pub struct Tools {
     pub(crate) kernel: Kernel,
-    tools: Arc<[Tool]>,
+    tools: Arc<[Arc<Tool>]>,
+    source: Option<Arc<dyn Source>>,
+    pub(crate) address: Option<Arc<str>>,
 }
 
 impl Tools {
-    /// These tools, and those with which an agent follows its own calls.
+    /// These tools, and those with which an agent follows its own calls and asks a person.
     pub fn new(kernel: &Kernel, tools: impl IntoIterator<Item = Tool>) -> Self {
-        Self { kernel: kernel.clone(), tools: tools.into_iter().collect() }
+        let tools = tools.into_iter().map(Arc::new).collect();
+        Self { kernel: kernel.clone(), tools, source: None, address: None }
+    }
+
+    /// Adds the source's tools, less any whose name is taken.
+    #[must_use]
+    pub fn with_source(self, source: Arc<dyn Source>) -> Self {
+        Self { source: Some(source), ..self }
+    }
+
+    /// Where people reach this host, for the links at which they answer questions.
+    #[must_use]
+    pub fn with_address(self, base_url: &str) -> Self {
+        Self { address: Some(base_url.trim_end_matches('/').into()), ..self }
+    }
+
+    /// The stored calls.
+    pub fn calls(&self) -> Calls<'_> {
+        Calls::new(self)
+    }
+
+    /// The questions that wait for a person.
+    pub fn questions(&self) -> Questions<'_> {
+        Questions::new(self)
     }
 
     /// The tools that some rule could allow this caller. One that is left out is judged all the same.
     pub fn list(&self, caller: &Caller) -> Vec<Listing> {
         let policy = Insides(&self.kernel).policy();
-        let is_open =
-            |any_of: &Vec<_>| any_of.iter().any(|action| policy.could_allow(caller, action));
-        let usable = self.tools.iter().filter(|tool| tool.needs.iter().all(is_open));
-        usable.map(|tool| tool.listing.clone()).chain(own_calls::listings()).collect()
+        self.listed(|tool| tool.could_serve(&policy, caller))
     }
 
-    pub(crate) fn find(&self, name: &str) -> Option<&Tool> {
-        self.tools.iter().find(|tool| tool.listing.name == name)
+    /// Every tool that is listed for anyone.
+    pub fn listings(&self) -> Vec<Listing> {
+        self.listed(|_| true)
+    }
+
+    /// The tool of that name, unless it is of the kind that is never listed.
+    pub fn listing(&self, name: &str) -> Option<Listing> {
+        match self.find(name) {
+            Some(tool) => tool.is_listed().then(|| tool.listing.clone()),
+            None => own_calls::listings().iter().find(|own| own.name == name).cloned(),
+        }
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<Arc<Tool>> {
+        let sourced = || self.source.as_ref().filter(|_| !own_calls::has(name))?.find(name);
+        self.fixed(name).cloned().or_else(sourced)
     }
 
     pub(crate) fn unknown(&self, caller: &Caller, name: &str) -> Refusal {
-        let names: Vec<_> = self.list(caller).iter().map(|tool| tool.name).collect();
-        let message = format!("There is no tool {name:?}. The tools are {}.", names.join(", "));
+        let mut names: Vec<_> = self.list(caller).into_iter().map(|tool| tool.name).collect();
+        let which = if names.len() > NAMES_OFFERED && name.len() < 200 {
+            names.sort_by_cached_key(|known| strsim::levenshtein(known, name));
+            "The nearest are"
+        } else {
+            "The tools are"
+        };
+        names.truncate(NAMES_OFFERED);
+        let message = format!("There is no tool {name:?}. {which} {}.", names.join(", "));
         Refusal::new(RefusalCode::UnknownTool, message)
+    }
+
+    fn fixed(&self, name: &str) -> Option<&Arc<Tool>> {
+        self.tools.iter().find(|tool| tool.listing.name == name)
+    }
+
+    fn listed(&self, is_shown: impl Fn(&Tool) -> bool) -> Vec<Listing> {
+        let is_free = |tool: &Arc<Tool>| {
+            self.fixed(&tool.listing.name).is_none() && !own_calls::has(&tool.listing.name)
+        };
+        let show =
+            |tool: &Arc<Tool>| (tool.is_listed() && is_shown(tool)).then(|| tool.listing.clone());
+        let sourced = self.source.iter().flat_map(|source| source.tools()).filter(is_free);
+        let own = own_calls::listings().iter().cloned();
+        self.tools
+            .iter()
+            .filter_map(show)
+            .chain(own)
+            .chain(sourced.filter_map(|tool| show(&tool)))
+            .collect()
     }
 }

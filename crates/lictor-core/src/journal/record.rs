@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use rust_decimal::Decimal;
 use serde::Serialize;
 
+use crate::store::Channel;
 use crate::{CallId, Digest, EffectKind, GrantId, Unit};
 
 /// The version of the record format.
@@ -30,6 +31,12 @@ pub enum Kind {
     Unknown,
     /// A person, or the service itself, said what became of an unknown call.
     Resolved,
+    /// A call put a question to a person.
+    Asked,
+    /// A question was answered.
+    Answered,
+    /// An open call's question expired or was withdrawn.
+    Unanswered,
     /// An approval was remembered.
     Granted,
     /// A remembered approval was withdrawn.
@@ -75,6 +82,8 @@ pub struct Record<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call_id: Option<CallId>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Option<Channel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u32>,
@@ -114,6 +123,8 @@ pub struct Record<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<&'a str>,
     pub v: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verified: Option<bool>,
 }
 
 impl<'a> Record<'a> {

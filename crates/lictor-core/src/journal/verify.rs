@@ -146,7 +146,8 @@ mod tests {
                 happened: Some(true), instance: Some(1), kind: crate::journal::Kind::Opened,
                 outcome: text, overrun: true, parent_id: id, payload_hash: Some(payload.hash()),
                 person: text, policy: Some(prev), prev, rule: text, seq, store: "",
-                time: Timestamp::now(), tool: text, v: 0,
+                time: Timestamp::now(), tool: text, v: 0, verified: Some(true),
+                channel: Some(crate::store::Channel::Link),
             };
             let (body, hash) = record.link("s", seq, prev);
             prev = hash;

@@ -180,6 +180,62 @@ pub struct Credit {
     pub payload: Payload,
 }
 
+/// A question for a person.
+#[derive(Clone, Debug)]
+pub struct Asking {
+    /// Whose it is.
+    pub asker: Asker,
+    /// How long it waits.
+    pub expire_after: Duration,
+    /// What is asked.
+    pub payload: Payload,
+}
+
+/// The call that asks a question.
+#[derive(Clone, Debug)]
+pub enum Asker {
+    /// A new call that is only the question, and that its answer completes.
+    Itself {
+        /// The call.
+        subject: Box<Subject>,
+        /// How many calls its agent may have waiting.
+        most_waiting: u32,
+    },
+    /// A call that this instance has open, and that goes on with the answer.
+    Open(CallId),
+}
+
+/// How an answer reached the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Channel {
+    /// The agent passed it on.
+    Relayed,
+    /// The agent's MCP client gave it.
+    Elicitation,
+    /// At the link that the agent was given.
+    Link,
+    /// At a person's own link.
+    OwnLink,
+    /// With a person's token.
+    SignedIn,
+}
+
+/// The answer to a question.
+#[derive(Clone, Debug)]
+pub struct Answering {
+    /// The call that asked.
+    pub call: CallId,
+    /// The `seq` of the record that asked.
+    pub round: i64,
+    /// How it came.
+    pub channel: Channel,
+    /// Who gave it, only if the host has proof. That is what makes it verified.
+    pub person: Option<String>,
+    /// What was answered.
+    pub payload: Payload,
+}
+
 /// A record that belongs to no call.
 #[derive(Clone, Debug)]
 pub enum Note {

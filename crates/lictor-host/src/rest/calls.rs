@@ -7,7 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::Uri;
 use lictor_core::store::CallFilter;
 use lictor_core::{CallId, CallState, Role};
-use lictor_tools::{CallSummary, Calls, Reply};
+use lictor_tools::{CallSummary, Reply};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -56,7 +56,7 @@ pub(super) async fn list(
     let agent = who.agent().map(str::to_owned).or(agent);
     let limit = limit.unwrap_or(PAGE).min(LARGEST_PAGE);
     let filter = CallFilter { agent, state, after, limit, ..CallFilter::default() };
-    let page = Calls::new(&host.kernel).list(filter).await?;
+    let page = host.current().tools.calls().list(filter).await?;
     Ok(Json(CallPage { calls: Described::each(page.items), next: page.next }))
 }
 
@@ -74,7 +74,7 @@ pub(super) async fn withdraw(
     AnAgent(caller): AnAgent,
     Id(id): Id<CallId>,
 ) -> Result<Json<Described<Reply>>, Problem> {
-    Ok(Json(Described(Calls::new(&host.kernel).withdraw(id, caller.agent()).await??)))
+    Ok(Json(Described(host.current().tools.calls().withdraw(id, caller.agent()).await??)))
 }
 
 pub(super) async fn resolve(
@@ -95,6 +95,6 @@ async fn reply(
     agent: Option<&str>,
     wait: Duration,
 ) -> Result<Json<Described<Reply>>, Problem> {
-    let reply = Calls::new(&host.kernel).reply(id, agent, wait).await?;
+    let reply = host.current().tools.calls().reply(id, agent, wait).await?;
     reply.map(Described).map(Json).ok_or_else(Problem::not_found)
 }

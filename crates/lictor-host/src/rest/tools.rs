@@ -73,7 +73,8 @@ pub(super) async fn call_always_ok(
         Ok(((key, wait), (arguments, share))) => (Ok(arguments), key, wait, share),
         Err(refusal) => (Err(refusal), None, None, None),
     };
-    let invocation = Invocation { caller, tool, arguments, key, wait };
+    let invocation =
+        Invocation { caller, tool, arguments, key, wait, observer: Default::default() };
     Ok(Json(Described(host.current().tools.call(invocation).await)))
 }
 

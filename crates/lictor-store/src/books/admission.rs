@@ -55,12 +55,10 @@ impl Books<'_> {
             Continue(row) => row,
             Break(admission) => return Ok(admission),
         };
-        if !subject.resumed && self.tables.count_waiting(&subject.agent)? >= *most_waiting {
-            let message = format!(
-                "This agent already has {most_waiting} calls waiting for approval. Wait for a \
-                 decision, or withdraw some."
-            );
-            return Ok(Admission::Refused(Refusal::new(RefusalCode::RateLimited, message)));
+        if !subject.resumed
+            && let Err(refusal) = self.room_to_wait(&subject.agent, *most_waiting)?
+        {
+            return Ok(Admission::Refused(refusal));
         }
         let amounts = match self.reserve(&mut row, holds)? {
             Ok(amounts) => amounts,
@@ -94,8 +92,22 @@ impl Books<'_> {
         Ok(None)
     }
 
+    pub(super) fn room_to_wait(&self, agent: &str, most: u32) -> Result<Result<(), Refusal>> {
+        if self.tables.count_waiting(agent)? < most {
+            return Ok(Ok(()));
+        }
+        let message = format!(
+            "This agent already has {most} calls waiting for a person. Wait for them, or withdraw some."
+        );
+        Ok(Err(Refusal::new(RefusalCode::RateLimited, message)))
+    }
+
     /// The row to go on with, or the answer if this call must go no further.
-    fn row_for(&mut self, subject: &Subject, joins: bool) -> Result<ControlFlow<Admission, Row>> {
+    pub(super) fn row_for(
+        &mut self,
+        subject: &Subject,
+        joins: bool,
+    ) -> Result<ControlFlow<Admission, Row>> {
         let earlier = if subject.resumed {
             let row = self.current(subject.id)?;
             match row.ok_or_else(|| StoreError::new("the approved call is not in the store"))? {

@@ -43,10 +43,10 @@ impl Books<'_> {
 
     pub(crate) fn withdraw(&mut self, id: CallId) -> Result<Result<Call, Conflict>> {
         let Some(mut row) = self.current(id)? else { return Ok(Err(Conflict::NotFound)) };
-        if row.call.state.is_waiting() {
-            row.call.undelivered = false;
+        if row.call.state.is_waiting() || row.call.state == CallState::NeedsInput {
+            row.call.undelivered &= row.is_open();
             let refusal = Refusal::new(RefusalCode::Withdrawn, "Its agent withdrew this call.");
-            self.turn_down(&mut row, &refusal)?;
+            self.stop_waiting(&mut row, &refusal)?;
         } else if !is_refused_as(&row.call, RefusalCode::Withdrawn) {
             let why = format!("call {id} is not waiting, so it cannot be withdrawn");
             return Ok(Err(Conflict::State(why)));

@@ -16,8 +16,9 @@ impl Books<'_> {
         // dead meanwhile: it alone knows what happened.
         let is_ours = |row: &Row| row.instance.is_some() && row.instance == self.instance;
         let Some(mut row) = self.tables.row(closing.call)?.filter(is_ours) else { return Ok(()) };
+        let was_open = row.is_open();
         row.instance = None;
-        if closing.ending == Ending::Unknown && row.call.state != CallState::Running {
+        if closing.ending == Ending::Unknown && !was_open {
             return self.tables.put_row(&row);
         }
         self.end(&mut row, &closing.ending, &closing.costs, &closing.payload)
@@ -49,7 +50,7 @@ impl Books<'_> {
 
         let kind = if state == CallState::Unknown { Kind::Unknown } else { Kind::Closed };
         let record = Record { outcome, code, amounts, estimate, overrun, ..about(kind, &row.call) };
-        row.outcome_seq = Some(self.append(record, Some(payload))?);
+        row.call.outcome_seq = Some(self.append(record, Some(payload))?);
         let call = &mut row.call;
         call.code = code.map(str::to_owned);
         match ending {
@@ -82,7 +83,7 @@ impl Books<'_> {
         }
         let (person, happened) = (person.as_deref(), Some(*happened));
         let record = Record { person, happened, amounts, ..about(Kind::Resolved, &row.call) };
-        row.outcome_seq = Some(self.append(record, Some(payload))?);
+        row.call.outcome_seq = Some(self.append(record, Some(payload))?);
         self.save(&mut row, state)?;
         self.with_outcome(row).map(Ok)
     }

@@ -18,11 +18,16 @@ pub(crate) struct Row {
     /// The instance that opened it, until that one has closed it.
     pub(crate) instance: Option<i64>,
     pub(crate) request_seq: Option<i64>,
-    pub(crate) outcome_seq: Option<i64>,
     pub(crate) bookings: Vec<Booking>,
 }
 
 impl Row {
+    /// Whether an instance is running it, as far as the store knows.
+    pub(super) fn is_open(&self) -> bool {
+        self.instance.is_some()
+            && matches!(self.call.state, CallState::Running | CallState::NeedsInput)
+    }
+
     pub(super) fn new(subject: &Subject, now: Timestamp) -> Self {
         let call = Call {
             id: subject.id,
@@ -44,10 +49,11 @@ impl Row {
             updated_at: now,
             expires_at: None,
             request: None,
+            outcome_seq: None,
             outcome: None,
         };
         let (holds_key, bookings) = (subject.key.is_some(), Vec::new());
-        Self { call, holds_key, instance: None, request_seq: None, outcome_seq: None, bookings }
+        Self { call, holds_key, instance: None, request_seq: None, bookings }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use lictor_core::journal::{Kind, Payload, Record};
 use lictor_core::store::Ending;
-use lictor_core::{Refusal, RefusalCode, Timestamp, sabotage};
+use lictor_core::{CallState, Refusal, RefusalCode, Timestamp, sabotage};
 use serde_json::json;
 
 use super::{Books, Result, Row};
@@ -44,12 +44,14 @@ impl Books<'_> {
 
     /// Every change looks, so that none depends on a sweep having run in time.
     pub(super) fn expire_if_due(&mut self, mut row: Row) -> Result<Row> {
-        let is_due = row.call.state.is_waiting() && !sabotage::bypassed("expiry");
+        let is_question = row.call.state == CallState::NeedsInput;
+        let is_due = (is_question || row.call.state.is_waiting()) && !sabotage::bypassed("expiry");
         if let Some(time) = row.call.expires_at.filter(|&time| is_due && time <= self.now) {
-            let message = format!("It was not approved and run by {time}, so it has expired.");
+            let awaited = if is_question { "answered" } else { "approved and run" };
+            let message = format!("It was not {awaited} by {time}, so it has expired.");
             let mut refusal = Refusal::new(RefusalCode::ApprovalExpired, message);
             refusal.rule.clone_from(&row.call.rule);
-            self.turn_down(&mut row, &refusal)?;
+            self.stop_waiting(&mut row, &refusal)?;
         }
         Ok(row)
     }

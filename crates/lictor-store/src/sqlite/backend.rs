@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use lictor_core::journal::Entry;
 use lictor_core::store::{
-    Account, Admission, Backend, CallFilter, Closing, Conflict, Credit, Detail, Note, Opening,
-    Page, Parking, Pending, RecordFilter, Refused, Resolution, StoreError, Verdict,
+    Account, Admission, Answering, Asking, Backend, CallFilter, Closing, Conflict, Credit, Detail,
+    Note, Opening, Page, Parking, Pending, RecordFilter, Refused, Resolution, StoreError, Verdict,
 };
 use lictor_core::{Call, CallId, Clock, Digest, DigestKey, Grant, GrantId, Timestamp};
 
@@ -103,6 +103,14 @@ impl Backend for Embedded {
 
     fn decide(&self, verdict: Verdict) -> Pending<Result<Call, Conflict>> {
         self.writer.write(move |books| books.decide(&verdict))
+    }
+
+    fn ask(&self, asking: Asking) -> Pending<Admission> {
+        self.writer.write(move |books| books.ask(&asking))
+    }
+
+    fn answer(&self, answering: Answering) -> Pending<Result<(), Conflict>> {
+        self.writer.write(move |books| books.answer(&answering))
     }
 
     fn withdraw(&self, call: CallId) -> Pending<Result<Call, Conflict>> {

@@ -25,7 +25,7 @@ pub(super) use select_calls;
 /// SQLite uses a partial index only for a query that repeats its condition word for word.
 macro_rules! unsettled {
     () => {
-        "state IN ('pending_approval', 'approved', 'running', 'outcome_unknown')"
+        "state IN ('pending_approval', 'approved', 'running', 'needs_input', 'outcome_unknown')"
     };
 }
 pub(super) use unsettled;
@@ -51,6 +51,7 @@ pub(super) fn call_row(row: &rusqlite::Row<'_>) -> Result<Row> {
         updated_at: row.get::<_, Millis>(18)?.0,
         expires_at: row.get::<_, Option<Millis>>(19)?.map(|time| time.0),
         request: None,
+        outcome_seq: row.get(22)?,
         outcome: None,
     };
     Ok(Row {
@@ -59,7 +60,6 @@ pub(super) fn call_row(row: &rusqlite::Row<'_>) -> Result<Row> {
         bookings: list(row, 17)?,
         instance: row.get(20)?,
         request_seq: row.get(21)?,
-        outcome_seq: row.get(22)?,
     })
 }
 
@@ -77,6 +77,7 @@ pub(super) fn state_name(state: CallState) -> &'static str {
         CallState::Parked => "pending_approval",
         CallState::Approved => "approved",
         CallState::Running => "running",
+        CallState::NeedsInput => "needs_input",
         CallState::Completed => "completed",
         CallState::Failed => "failed",
         CallState::Refused => "refused",

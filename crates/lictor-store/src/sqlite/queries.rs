@@ -23,7 +23,11 @@ impl Sql<'_> {
             None => Ok(None),
         };
         let request = payload(row.request_seq, detail == Detail::Whole)?;
-        Ok(Call { request, outcome: payload(row.outcome_seq, detail != Detail::Bare)?, ..row.call })
+        Ok(Call {
+            request,
+            outcome: payload(row.call.outcome_seq, detail != Detail::Bare)?,
+            ..row.call
+        })
     }
 
     pub(super) fn calls(&self, filter: &CallFilter) -> Result<Page<Call, CallId>> {
@@ -63,7 +67,7 @@ impl Sql<'_> {
     fn payload_bytes(&self, row: &Row) -> Result<usize> {
         let sql = "SELECT total(octet_length(payload)) FROM journal WHERE seq IN (?, ?)";
         let bytes =
-            self.first(sql, [row.request_seq, row.outcome_seq], |row| row.get::<_, f64>(0))?;
+            self.first(sql, [row.request_seq, row.call.outcome_seq], |row| row.get::<_, f64>(0))?;
         Ok(bytes.unwrap_or_default() as usize)
     }
 
@@ -119,7 +123,7 @@ impl Sql<'_> {
         let sql = concat!(
             "SELECT id FROM instances UNION SELECT instance FROM calls WHERE ",
             unsettled!(),
-            " AND state = 'running' AND instance IS NOT NULL"
+            " AND state IN ('running', 'needs_input') AND instance IS NOT NULL"
         );
         self.all(sql, [], |row| row.get(0))
     }

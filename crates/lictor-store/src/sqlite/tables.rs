@@ -130,13 +130,17 @@ impl Tables for Sql<'_> {
         let sql = select_calls!(
             "WHERE ",
             unsettled!(),
-            " AND state IN ('pending_approval', 'approved') AND expires_at <= ? LIMIT 1000"
+            " AND state IN ('pending_approval', 'approved', 'needs_input') AND expires_at <= ? LIMIT 1000"
         );
         self.all(sql, [Millis(now)], call_row)
     }
 
     fn running_on(&self, instance: i64) -> Result<Vec<Row>> {
-        let sql = select_calls!("WHERE ", unsettled!(), " AND state = 'running' AND instance = ?");
+        let sql = select_calls!(
+            "WHERE ",
+            unsettled!(),
+            " AND state IN ('running', 'needs_input') AND instance = ?"
+        );
         self.all(sql, [instance], call_row)
     }
 
@@ -145,7 +149,7 @@ impl Tables for Sql<'_> {
         let sql = concat!(
             "SELECT count(*) FROM calls WHERE ",
             unsettled!(),
-            " AND state IN ('pending_approval', 'approved') AND +agent = ?"
+            " AND state IN ('pending_approval', 'approved', 'needs_input') AND +agent = ?"
         );
         Ok(self.first(sql, [agent], |row| row.get(0))?.unwrap_or_default())
     }
@@ -182,7 +186,7 @@ impl Tables for Sql<'_> {
             call.expires_at.map(Millis),
             row.instance,
             row.request_seq,
-            row.outcome_seq,
+            row.call.outcome_seq,
         ];
         match self.run(sql, values)? {
             1 => Ok(()),

@@ -9,7 +9,7 @@ use lictor_core::{CallId, Clock, Person, Role, Timestamp, later};
 use lictor_layers::{Decision, Kernel};
 use lictor_policy::{Caller, Policy, PolicyBuilder, Rule};
 use lictor_store::sqlite::Sqlite;
-use lictor_tools::{Calls, Invocation, Reply, Tool, Tools, run_approved};
+use lictor_tools::{Invocation, Reply, Tool, Tools, run_approved};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -32,7 +32,14 @@ pub(crate) fn policy() -> PolicyBuilder {
 
 pub(crate) fn invoke(tool: &str, arguments: Value) -> Invocation {
     let caller = Caller::new("coder");
-    Invocation { caller, tool: tool.into(), arguments: Ok(arguments), key: None, wait: None }
+    Invocation {
+        caller,
+        tool: tool.into(),
+        arguments: Ok(arguments),
+        key: None,
+        wait: None,
+        observer: Default::default(),
+    }
 }
 
 pub(crate) fn letter(to: &str) -> Invocation {
@@ -119,7 +126,7 @@ impl Host {
 
     /// The call once it is over, as a person sees it: its agent is told nothing.
     pub(crate) async fn over(&self, call: CallId) -> Reply {
-        Calls::new(&self.kernel).reply(call, None, PATIENCE).await.unwrap().unwrap()
+        self.tools.calls().reply(call, None, PATIENCE).await.unwrap().unwrap()
     }
 
     /// The kinds of a call's records, in order, with a space between them.

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::*;
 
 fn listed(host: &Host, caller: &Caller) -> String {
-    host.tools.list(caller).iter().map(|tool| tool.name).collect::<Vec<_>>().join(" ")
+    host.tools.list(caller).into_iter().map(|tool| tool.name).collect::<Vec<_>>().join(" ")
 }
 
 #[tokio::test]

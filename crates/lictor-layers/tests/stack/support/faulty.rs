@@ -125,6 +125,8 @@ impl Backend for Faulty {
         park(parking: Parking) -> Admission;
         refuse(refused: Refused) -> Option<Call>;
         decide(verdict: Verdict) -> Result<Call, Conflict>;
+        ask(asking: Asking) -> Admission;
+        answer(answering: Answering) -> Result<(), Conflict>;
         withdraw(call: CallId) -> Result<Call, Conflict>;
         resolve(resolution: Resolution) -> Result<Call, Conflict>;
         credit(credit: Credit) -> Result<(), Conflict>;

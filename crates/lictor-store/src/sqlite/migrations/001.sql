@@ -50,7 +50,7 @@ CREATE UNIQUE INDEX calls_by_key ON calls (key) WHERE holds_key;
 CREATE INDEX calls_by_agent ON calls (agent);
 CREATE INDEX calls_undelivered ON calls (fingerprint) WHERE undelivered;
 CREATE INDEX calls_unsettled ON calls (state)
-    WHERE state IN ('pending_approval', 'approved', 'running', 'outcome_unknown');
+    WHERE state IN ('pending_approval', 'approved', 'running', 'needs_input', 'outcome_unknown');
 
 -- A window that lasts for ever runs from 0 to the greatest integer.
 CREATE TABLE accounts (

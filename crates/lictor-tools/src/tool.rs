@@ -1,0 +1,207 @@
+//! One tool: a name and arguments for one kind of request to a guarded service.
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use lictor_core::{Action, Capability, EffectKind, ErrorKind, Refusal};
+use lictor_layers::parts::Entry;
+use lictor_layers::{Guardable, Guarded};
+use lictor_policy::{Caller, Policy};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::schema::Schema;
+use crate::{Reply, arguments};
+
+/// A tool as agents are shown it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Listing {
+    /// What it is called by.
+    pub name: String,
+    /// What it does, for a model to read.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub input_schema: Value,
+    /// What it does to the world, where that is the same for every call.
+    #[serde(skip)]
+    pub effect: Option<EffectKind>,
+    /// Whether it carries a person's answer.
+    #[serde(skip)]
+    pub human_input: bool,
+    /// An upstream's own definition of it, as that came.
+    #[serde(skip)]
+    pub upstream: Option<Value>,
+}
+
+impl Listing {
+    /// A listing that says no more than this.
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        input_schema: Value,
+    ) -> Self {
+        let (name, description) = (name.into(), description.into());
+        Self { name, description, input_schema, effect: None, human_input: false, upstream: None }
+    }
+
+    pub(crate) fn of<Args: JsonSchema>(name: &str, description: &str) -> Self {
+        Self::new(name, description, arguments::schema::<Args>())
+    }
+}
+
+/// Takes an MCP notification's method and parameters.
+pub type Notify = Arc<dyn Fn(&str, Value) + Send + Sync>;
+
+/// The client that made a call, for a tool that has more to say to it than a reply.
+#[derive(Clone, Default)]
+pub struct Observer {
+    /// Where progress and log messages go, if it takes them.
+    pub notify: Option<Notify>,
+    /// Fires when it cancels the call in so many words. Hanging up is not that.
+    pub cancel: CancellationToken,
+    /// The MCP capabilities that it declared, or null.
+    pub client: Value,
+}
+
+impl fmt::Debug for Observer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Observer").field("client", &self.client).finish_non_exhaustive()
+    }
+}
+
+type Run = Box<dyn Fn(Entry, &Value, Observer) -> BoxFuture<'static, Reply> + Send + Sync>;
+
+/// A tool. It can reach nothing but the one guarded service that it was made from.
+///
+/// The response's JSON form is the tool's result. That must be what the capability stores, since a
+/// later look at the call is answered from there.
+pub struct Tool {
+    pub(crate) listing: Listing,
+    shown: Shown,
+    /// For arguments that no Rust type checks.
+    schema: Option<Schema>,
+    pub(crate) run: Run,
+}
+
+/// To which callers a tool is listed.
+enum Shown {
+    Never,
+    /// Those to whom the rules could allow one action from each of these sets.
+    ForActions(Vec<Vec<Action>>),
+    /// Those to whom the rules could allow this.
+    For(Capability),
+}
+
+impl Tool {
+    /// A tool whose arguments `request` turns into a request to `service`.
+    pub fn new<C, Args>(
+        name: &'static str,
+        description: &'static str,
+        service: &Guarded<C>,
+        request: fn(Args) -> C::Request,
+    ) -> Self
+    where
+        C: Guardable<Response: Serialize>,
+        Args: DeserializeOwned + JsonSchema + 'static,
+    {
+        let run = run(service, move |args, _| arguments::parse(name, args).map(request));
+        let listing = Listing::of::<Args>(name, description);
+        Self { listing, shown: Shown::ForActions(Vec::new()), schema: None, run }
+    }
+
+    /// A tool whose arguments are checked against the listing's schema. Every call needs `needs`.
+    pub fn dynamic<C: Guardable<Response: Serialize>>(
+        listing: Listing,
+        service: &Guarded<C>,
+        needs: Capability,
+        request: impl Fn(Value, Observer) -> C::Request + Send + Sync + 'static,
+    ) -> Self {
+        let (schema, shown) = (Some(Schema::new(&listing.input_schema)), Shown::For(needs));
+        let run = run(service, move |args, observer| Ok(request(args.clone(), observer)));
+        Self { listing, shown, schema, run }
+    }
+
+    /// A tool that a door calls for a request of its own protocol, and that no agent is shown.
+    pub fn unlisted<C: Guardable<Response: Serialize>>(
+        name: &str,
+        service: &Guarded<C>,
+        request: impl Fn(Value, Observer) -> C::Request + Send + Sync + 'static,
+    ) -> Self {
+        let run = run(service, move |args, observer| Ok(request(args.clone(), observer)));
+        Self {
+            listing: Listing::new(name, "", Value::Null),
+            shown: Shown::Never,
+            schema: None,
+            run,
+        }
+    }
+
+    /// Every call needs one of `actions`, so the tool is not listed where no rule could allow any.
+    #[must_use]
+    pub fn needs(mut self, actions: impl IntoIterator<Item = Action>) -> Self {
+        if let Shown::ForActions(sets) = &mut self.shown {
+            sets.push(actions.into_iter().collect());
+        }
+        self
+    }
+
+    /// Tells clients what every call does to the world.
+    #[must_use]
+    pub fn effect(mut self, effect: EffectKind) -> Self {
+        self.listing.effect = Some(effect);
+        self
+    }
+
+    /// How it is shown.
+    pub fn listing(&self) -> &Listing {
+        &self.listing
+    }
+
+    pub(crate) fn is_listed(&self) -> bool {
+        !matches!(self.shown, Shown::Never)
+    }
+
+    pub(crate) fn could_serve(&self, policy: &Policy, caller: &Caller) -> bool {
+        let is_open = |action| policy.could_allow(caller, action);
+        match &self.shown {
+            Shown::Never => false,
+            Shown::ForActions(sets) => sets.iter().all(|any_of| any_of.iter().any(is_open)),
+            Shown::For(capability) => policy.could_allow_on(caller, capability),
+        }
+    }
+
+    /// Mends and checks a new call's arguments, before anything is made of them.
+    pub(crate) fn prepare(&self, arguments: &mut Value) -> Result<(), Refusal> {
+        arguments::require_object(&self.listing.name, arguments)?;
+        let Some(schema) = &self.schema else { return Ok(()) };
+        schema.fold(arguments);
+        schema.check(arguments).map_err(|faults| {
+            Refusal::invalid(format!("The arguments of {} are wrong. {faults}", self.listing.name))
+        })
+    }
+}
+
+fn run<C: Guardable<Response: Serialize>>(
+    service: &Guarded<C>,
+    request: impl Fn(&Value, Observer) -> Result<C::Request, Refusal> + Send + Sync + 'static,
+) -> Run {
+    let service = service.clone();
+    Box::new(move |entry, arguments, observer| match request(arguments, observer) {
+        Err(refusal) => entry.refuse(refusal).map(Reply::from).boxed(),
+        Ok(request) => {
+            let answered = entry.submit(&service, request);
+            Box::pin(async move {
+                answered.await.map_or_else(Reply::from, |answer| {
+                    let result =
+                        serde_json::to_value(answer.response).map_err(|_| ErrorKind::Erased);
+                    Reply::new(answer.call_id, result).replayed(answer.replayed)
+                })
+            })
+        }
+    })
+}
