@@ -40,6 +40,8 @@ pub(crate) enum Command {
     Approvals(Desk<Approvals>),
     /// List calls, and resolve those whose outcome is unknown
     Calls(Desk<Calls>),
+    /// List the questions that wait for a person, and answer them
+    Questions(Desk<crate::commands::Questions>),
     /// List remembered approvals, and revoke them
     Grants(Desk<Grants>),
     /// Show where each budget stands
@@ -158,7 +160,7 @@ pub(crate) enum Calls {
 pub(crate) struct CallFilter {
     /// Only calls with this status
     #[arg(long, value_parser = [
-        "pending_approval", "approved", "running", "completed", "failed", "refused", "outcome_unknown",
+        "pending_approval", "approved", "running", "needs_input", "completed", "failed", "refused", "outcome_unknown",
     ])]
     pub(crate) status: Option<String>,
     /// Only this agent's calls

@@ -6,11 +6,13 @@ mod audit;
 mod books;
 mod calls;
 mod explain;
+mod questions;
 mod serve;
 mod setup;
 
 use lictor_host::config::Source;
 
+pub(crate) use self::questions::Questions;
 use crate::args::{Cli, Command};
 use crate::stop::Stop;
 
@@ -26,6 +28,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Explain(question) => explain::run(&source, question),
         Command::Approvals(desk) => approvals::run(&source, desk).await,
         Command::Calls(desk) => calls::run(&source, desk).await,
+        Command::Questions(desk) => questions::run(&source, desk).await,
         Command::Grants(desk) => books::grants(&source, desk).await,
         Command::Budgets(desk) => books::budgets(&source, desk).await,
         Command::Audit(audit) => audit::run(&source, audit).await,

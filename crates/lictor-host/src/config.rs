@@ -19,7 +19,7 @@ mod trust;
 mod values;
 mod wording;
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -55,6 +55,8 @@ pub struct Config {
     pub file: Option<PathBuf>,
     /// Where the REST door listens.
     pub listen: SocketAddr,
+    /// Where people and clients reach the host, if that is not where it listens.
+    pub public_url: Option<url::Url>,
     /// How long running calls get to finish at shutdown.
     pub drain: Duration,
     /// Holds the store and the generated tokens. It may not exist yet.
@@ -134,6 +136,17 @@ impl Config {
         let document = choose(source, surroundings)?;
         let layers = layers::Layers::new(document, source, surroundings)?;
         assemble::assemble(&layers, source, surroundings)
+    }
+
+    /// The start of the links that a host which listens at `listener` gives out.
+    pub fn base_url(&self, mut listener: SocketAddr) -> String {
+        match listener.ip() {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => listener.set_ip(Ipv4Addr::LOCALHOST.into()),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => listener.set_ip(Ipv6Addr::LOCALHOST.into()),
+            _ => {}
+        }
+        let public = self.public_url.as_ref().map(|url| url.as_str().trim_end_matches('/').into());
+        public.unwrap_or_else(|| format!("http://{listener}"))
     }
 
     /// A fresh policy, with the agents and approvers declared.

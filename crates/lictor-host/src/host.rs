@@ -68,6 +68,7 @@ pub(crate) struct Ingredients {
     identities: Identities,
     workspace: Workspace,
     client: Client,
+    base_url: String,
 }
 
 impl Ingredients {
@@ -89,13 +90,19 @@ impl Ingredients {
         client =
             config.credentials.iter().cloned().fold(client, |client, one| client.credential(one));
         let client = client.build().map_err(|error| HostError::Unfit(error.to_string()))?;
-        Ok(Self { identities, workspace: workspace(config)?, client })
+        Ok(Self {
+            identities,
+            workspace: workspace(config)?,
+            base_url: config.base_url(listener),
+            client,
+        })
     }
 
     fn compose(self, kernel: &Kernel, config: &Config) -> Composition {
         let files = tools::files(&self.workspace.guard(kernel));
         let http = tools::http(&self.client.guard_fetch(kernel));
-        let tools = Tools::new(kernel, files.into_iter().chain([http]));
+        let tools =
+            Tools::new(kernel, files.into_iter().chain([http])).with_address(&self.base_url);
         Composition { identities: self.identities, tools, limits: config.limits }
     }
 }
@@ -137,7 +144,7 @@ impl Host {
         };
         let store = Sqlite::new(&config.state_dir).existing();
         let kernel = parts::without_lease(open(config, store, secrets).await?);
-        let tools = Tools::new(&kernel, []);
+        let tools = Tools::new(&kernel, []).with_address(&config.base_url(config.listen));
         let current = Composition { identities, tools, limits: config.limits };
         Ok(Self { kernel, telemetry: None, current: Arc::new(ArcSwap::from_pointee(current)) })
     }

@@ -91,6 +91,14 @@ impl Identities {
         })
     }
 
+    /// Every person.
+    pub fn people(&self) -> impl Iterator<Item = &Person> {
+        self.known.iter().filter_map(|(_, identity)| match identity {
+            Identity::Person(person) => Some(person),
+            Identity::Agent(_) => None,
+        })
+    }
+
     fn admit(&mut self, token: &str, identity: Identity) -> Result<(), IdentityError> {
         if let Some(earlier) = self.authenticate(token) {
             let (one, other) = (earlier.holder().to_string(), identity.holder().to_string());

@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of the `lictor` command and offers no API of its own.
 
+pub mod answer;
 pub mod config;
 mod explain;
 mod host;
@@ -11,6 +12,7 @@ pub mod rest;
 mod server;
 mod state;
 pub mod telemetry;
+pub mod text;
 mod tools;
 
 pub use explain::{Explanation, explain};

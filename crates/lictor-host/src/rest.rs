@@ -10,6 +10,7 @@ mod health;
 mod openapi;
 mod params;
 mod problem;
+mod questions;
 mod route;
 mod routes;
 mod tools;
@@ -22,12 +23,17 @@ use axum::response::Response;
 use tracing::Instrument;
 
 pub use self::auth::LocalReader;
+pub(crate) use self::body::read_body;
 pub(crate) use self::problem::Problem;
 pub(crate) use self::route::Route;
 use crate::{Host, telemetry};
 
 /// Every route, served from `host`.
 pub fn router(host: Host) -> Router {
+    router_of(routes::all(), host)
+}
+
+pub(crate) fn router_of(routes: Vec<Route>, host: Host) -> Router {
     let add = |router: Router<Host>, route: Route| {
         let handler = match route.is_traced {
             true => route.handler.route_layer(middleware::from_fn(traced)),
@@ -35,7 +41,7 @@ pub fn router(host: Host) -> Router {
         };
         router.route(route.operation.path, handler)
     };
-    routes::all()
+    routes
         .into_iter()
         .fold(Router::new(), add)
         .fallback(async || {

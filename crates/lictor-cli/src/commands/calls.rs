@@ -47,6 +47,16 @@ fn list(page: &Value) -> Result<(), Stop> {
 }
 
 fn show(reply: &Value) -> Result<(), Stop> {
-    let names = ["call_id", "status", "code", "message", "rule", "waiting_for", "erased", "result"];
+    let names = [
+        "call_id",
+        "status",
+        "code",
+        "message",
+        "rule",
+        "waiting_for",
+        "question",
+        "erased",
+        "result",
+    ];
     output::fields(reply, &names)
 }

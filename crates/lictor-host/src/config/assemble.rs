@@ -55,6 +55,7 @@ pub(super) fn assemble(
     Ok(Config {
         file: layers.document.path().map(Into::into),
         listen,
+        public_url: public_url(&settings, layers)?,
         drain: settings.server.drain.map_or(Duration::from_secs(30), |drain| drain.0),
         state_dir,
         workspace,
@@ -100,6 +101,16 @@ fn listen(settings: &Settings, references: &mut References<'_>) -> SocketAddr {
         references.warn(&["server", "listen"], message);
     }
     address
+}
+
+fn public_url(settings: &Settings, layers: &Layers) -> Result<Option<url::Url>, ConfigError> {
+    let check = |text: &String| {
+        let fix =
+            "write the host's address as people reach it, such as \"https://lictor.example.com\"";
+        let url = telemetry::endpoint(text).filter(|url| url.query().or(url.fragment()).is_none());
+        url.ok_or_else(|| layers.mistake(&["server", "public_url"], fix))
+    };
+    settings.server.public_url.as_ref().map(check).transpose()
 }
 
 fn kernel_limits(settings: &Settings) -> lictor_layers::Limits {

@@ -54,6 +54,7 @@ pub(super) struct Settings {
 pub(super) struct Server {
     pub(super) listen: Option<Address>,
     pub(super) drain: Option<Period>,
+    pub(super) public_url: Option<String>,
 }
 
 #[derive(Default, Deserialize)]

@@ -121,7 +121,7 @@ fn collector(
     Some(Collector { url, timeout: Duration::from_millis(millis.unwrap_or(10_000).into()) })
 }
 
-fn endpoint(text: &str) -> Option<Url> {
+pub(super) fn endpoint(text: &str) -> Option<Url> {
     let url = Url::parse(text).ok()?;
     let has_login = !url.username().is_empty() || url.password().is_some();
     (matches!(url.scheme(), "http" | "https") && !has_login).then_some(url)

@@ -29,6 +29,7 @@ pub(crate) enum CallState {
     PendingApproval,
     Approved,
     Running,
+    NeedsInput,
     Completed,
     Failed,
     Refused,

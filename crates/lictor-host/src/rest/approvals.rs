@@ -18,7 +18,7 @@ use crate::openapi::Described;
 pub(super) struct Cursor {
     /// The `next` of the page before.
     #[schemars(with = "Option<String>")]
-    after: Option<CallId>,
+    pub(super) after: Option<CallId>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -27,13 +27,22 @@ const DISCARD_WAIT: Duration = Duration::from_secs(2);
 static LARGE_BODIES: Semaphore = Semaphore::const_new(1024);
 
 /// A body's share of memory, to be kept while its contents are.
-pub(super) type Share = Option<SemaphorePermit<'static>>;
+pub(crate) type Share = Option<SemaphorePermit<'static>>;
 
 /// The outer error is a request that never arrived whole; the inner, one that did and is refused.
 pub(super) async fn json(
     request: Request,
     limits: DoorLimits,
 ) -> Result<Result<(Value, Share), Refusal>, Problem> {
+    let read = read_body(request, limits).await?;
+    Ok(read.and_then(|(bytes, share)| Ok((parse(&bytes, limits.json_depth)?, share))))
+}
+
+/// The same, unparsed.
+pub(crate) async fn read_body(
+    request: Request,
+    limits: DoorLimits,
+) -> Result<Result<(Vec<u8>, Share), Refusal>, Problem> {
     let waits_for_leave = request.headers().contains_key(header::EXPECT);
     let mut body = request.into_body();
     let is_announced_large = body.size_hint().lower() > limits.body as u64;
@@ -44,7 +53,7 @@ pub(super) async fn json(
     if read.is_err() && !(is_announced_large && waits_for_leave) {
         drop(timeout(DISCARD_WAIT, async { while let Some(Ok(_)) = body.frame().await {} }).await);
     }
-    Ok(read.and_then(|(bytes, share)| Ok((parse(&bytes, limits.json_depth)?, share))))
+    Ok(read)
 }
 
 /// The body of a request that is not a call.

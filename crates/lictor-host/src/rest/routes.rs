@@ -3,7 +3,7 @@
 use axum::http::{Method, StatusCode};
 use serde_json::{Map, Value};
 
-use super::{Route, approvals, books, calls, events, health, openapi, params, tools};
+use super::{Route, approvals, books, calls, events, health, openapi, params, questions, tools};
 use crate::openapi::Audience::{self, Agent, Approver, Auditor, Operator, Public};
 use crate::openapi::{Outcome, Shape};
 
@@ -11,7 +11,10 @@ const PEOPLE: &[Audience] = &[Approver, Operator, Auditor];
 const AGENTS_AND_PEOPLE: &[Audience] = &[Agent, Approver, Operator, Auditor];
 
 pub(super) fn all() -> Vec<Route> {
-    [tools(), calls(), approvals(), books(), the_host()].into_iter().flatten().collect()
+    [tools(), calls(), approvals(), questions(), books(), the_host()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn tools() -> Vec<Route> {
@@ -67,6 +70,21 @@ fn approvals() -> Vec<Route> {
             .audience(&[Approver])
             .body::<approvals::Verdict>(),
     ]
+}
+
+fn questions() -> Vec<Route> {
+    let mut routes = vec![
+        Route::get("/v1/questions", questions::list)
+            .named("listQuestions", "List the questions that wait for a person, oldest first.")
+            .audience(PEOPLE)
+            .query::<approvals::Cursor>(),
+        Route::post("/v1/questions/{id}", questions::answer)
+            .named("answerQuestion", "Answer a question. It counts as verified.")
+            .audience(&[Approver, Operator])
+            .body::<questions::Answer>(),
+    ];
+    routes.extend(crate::answer::routes());
+    routes
 }
 
 fn books() -> Vec<Route> {

@@ -1,11 +1,19 @@
 //! The file tools.
 
-use lictor_core::Action;
+use lictor_core::{Action, EffectKind};
 use lictor_fs::{FileRequest, Files};
 use lictor_layers::Guarded;
 use lictor_tools::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+const READ: &str = "Read a file. A large one comes in pages.";
+const WRITE: &str = "Create or replace a file, and any missing directories.";
+const EDIT: &str = "Replace one piece of text in a file.";
+const LIST: &str = "List what you may read in a directory.";
+const SEARCH: &str = "Find the lines that match, in files you may read.";
+const MOVE: &str = "Move or rename a file or a directory.";
+const DELETE: &str = "Delete a file, or a directory and all in it.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -73,7 +81,6 @@ struct Delete {
 }
 
 pub(crate) fn files(service: &Guarded<Files>) -> [Tool; 7] {
-    let (reads, writes) = (|| [Action::FS_READ], || [Action::FS_WRITE]);
     let read =
         |Read { path, offset, limit }| FileRequest::read_page(path, offset.unwrap_or(0), limit);
     let write = |Write { path, content }| FileRequest::write(path, content);
@@ -86,32 +93,15 @@ pub(crate) fn files(service: &Guarded<Files>) -> [Tool; 7] {
         |Search { pattern, path }| FileRequest::search(pattern, path.unwrap_or(".".into()));
     let rename = |Move { from, to }| FileRequest::rename(from, to);
     let delete = |Delete { path }| FileRequest::delete(path);
+    let reading = |tool: Tool| tool.needs([Action::FS_READ]).effect(EffectKind::Read);
+    let writing = |tool: Tool| tool.needs([Action::FS_WRITE]).effect(EffectKind::Irreversible);
     [
-        Tool::new("read_file", "Read a file. A large one comes in pages.", service, read)
-            .needs(reads()),
-        Tool::new(
-            "write_file",
-            "Create or replace a file, and any missing directories.",
-            service,
-            write,
-        )
-        .needs(writes()),
-        Tool::new("edit_file", "Replace one piece of text in a file.", service, edit)
-            .needs(reads())
-            .needs(writes()),
-        Tool::new("list_dir", "List what you may read in a directory.", service, list)
-            .needs(reads()),
-        Tool::new(
-            "search_files",
-            "Find the lines that match, in files you may read.",
-            service,
-            search,
-        )
-        .needs(reads()),
-        Tool::new("move_file", "Move or rename a file or a directory.", service, rename)
-            .needs(reads())
-            .needs(writes()),
-        Tool::new("delete_file", "Delete a file, or a directory and all in it.", service, delete)
-            .needs(writes()),
+        reading(Tool::new("read_file", READ, service, read)),
+        writing(Tool::new("write_file", WRITE, service, write)),
+        writing(Tool::new("edit_file", EDIT, service, edit).needs([Action::FS_READ])),
+        reading(Tool::new("list_dir", LIST, service, list)),
+        reading(Tool::new("search_files", SEARCH, service, search)),
+        writing(Tool::new("move_file", MOVE, service, rename).needs([Action::FS_READ])),
+        writing(Tool::new("delete_file", DELETE, service, delete)),
     ]
 }

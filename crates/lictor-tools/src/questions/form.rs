@@ -1,5 +1,6 @@
 //! MCP elicitations as a form for a person, and what they fill in as MCP responses.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -8,7 +9,7 @@ use crate::schema::Schema;
 pub(super) const ELICIT: &str = "elicitation/create";
 
 /// What a person is asked. All its text comes from an agent or an upstream: show it as text.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Form {
     /// The question.
     pub question: String,
@@ -21,7 +22,7 @@ pub struct Form {
 }
 
 /// One thing to fill in.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Field {
     /// What its value is sent as.
     pub name: String,
@@ -43,7 +44,7 @@ pub struct Field {
 }
 
 /// What a field takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FieldKind {
     /// Text.
@@ -57,7 +58,7 @@ pub enum FieldKind {
 }
 
 /// One value that a field takes.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Choice {
     /// What is sent.
     pub value: String,
