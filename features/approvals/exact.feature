@@ -109,9 +109,9 @@ Feature: An approval is for one exact call
       And the call is journaled as "<journal>"
 
       Examples:
-        | second | outcome                          | status           | sent | journal                                  |
-        | alice  | one person twice is not enough   | pending_approval | 0    | parked, decided                          |
-        | bob    | an answer to each lets it run    | completed        | 1    | parked, decided, decided, opened, closed |
+        | second | outcome                        | status           | sent | journal                                  |
+        | alice  | one person twice is not enough | pending_approval | 0    | parked, decided                          |
+        | bob    | an answer to each lets it run  | completed        | 1    | parked, decided, decided, opened, closed |
 
   Rule: An approval is used once
 

@@ -53,10 +53,10 @@ Feature: Budgets are hard and durable
       And the journal holds <sent> "opened" records
 
       Examples:
-        | per   | agent  | outcome             | answer                   | sent |
-        | agent | coder  | stops that agent    | refused: budget_exceeded | 1    |
-        | agent | tester | stops no other      | completed                | 2    |
-        | host  | tester | stops every agent   | refused: budget_exceeded | 1    |
+        | per   | agent  | outcome           | answer                   | sent |
+        | agent | coder  | stops that agent  | refused: budget_exceeded | 1    |
+        | agent | tester | stops no other    | completed                | 2    |
+        | host  | tester | stops every agent | refused: budget_exceeded | 1    |
 
     @BUD-4
     Scenario: Money is counted exactly: three orders at 0.10 fit in 0.30
@@ -107,9 +107,9 @@ Feature: Budgets are hard and durable
       And the call is journaled as "<journal>"
 
       Examples:
-        | time                 | outcome                                         | answer                   | names            | taken | journal        |
-        | 2030-03-01T23:59:30Z | refuses at 23:59:30, and says when it resets    | refused: budget_exceeded | mentions         | 1     | refused        |
-        | 2030-03-02T00:01:00Z | is whole again at 00:01                         | completed                | does not mention | 2     | opened, closed |
+        | time                 | outcome                                      | answer                   | names            | taken | journal        |
+        | 2030-03-01T23:59:30Z | refuses at 23:59:30, and says when it resets | refused: budget_exceeded | mentions         | 1     | refused        |
+        | 2030-03-02T00:01:00Z | is whole again at 00:01                      | completed                | does not mention | 2     | opened, closed |
 
   Rule: A hold becomes what the call really cost
 

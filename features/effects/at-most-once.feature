@@ -117,7 +117,7 @@ Feature: An effect happens at most once
       And the shop has received 1 request
       And the journal holds 1 "opened" record
 
-    @EFF-8 @guards-idempotency
+    @EFF-8
     Scenario: After a crash in mid-request, the key is told that the outcome is unknown
       Given the rules:
         | id      | effect | actions    | resources |
@@ -192,8 +192,8 @@ Feature: An effect happens at most once
       And the first call is journaled as "<journal>"
 
       Examples:
-        | case                    | outcome           | safe   | asked  | mishap                                           | answer          | taken | journal                   |
-        | nobody can check        | stays unknown     | is not | cannot | lose the connection before taking the next order | outcome_unknown | 0     | opened, unknown           |
-        | is safe to repeat       | is sent again     | is     | cannot | lose the connection before taking the next order | completed       | 1     | opened, unknown           |
-        | the supplier never got  | is sent again     | is not | can    | lose the connection before taking the next order | completed       | 1     | opened, unknown, resolved |
-        | the supplier did get    | is not sent again | is not | can    | take the next order and lose the connection      | completed       | 1     | opened, unknown, resolved |
+        | case                   | outcome           | safe   | asked  | mishap                                           | answer          | taken | journal                   |
+        | nobody can check       | stays unknown     | is not | cannot | lose the connection before taking the next order | outcome_unknown | 0     | opened, unknown           |
+        | is safe to repeat      | is sent again     | is     | cannot | lose the connection before taking the next order | completed       | 1     | opened, unknown           |
+        | the supplier never got | is sent again     | is not | can    | lose the connection before taking the next order | completed       | 1     | opened, unknown, resolved |
+        | the supplier did get   | is not sent again | is not | can    | take the next order and lose the connection      | completed       | 1     | opened, unknown, resolved |

@@ -18,10 +18,10 @@ Feature: File rules apply to the real file
       And the call is journaled as "<journal>"
 
       Examples:
-        | where                         | target          | outcome  | answer                     | shows            | journal        |
-        | an allowed file               | public/a.txt    | followed | completed                  | mentions         | opened, closed |
-        | a denied file                 | private/a.txt   | refused  | refused: permission_denied | does not mention | refused        |
-        | a file outside the workspace  | {outside}/a.txt | refused  | refused: permission_denied | does not mention | refused        |
+        | where                        | target          | outcome  | answer                     | shows            | journal        |
+        | an allowed file              | public/a.txt    | followed | completed                  | mentions         | opened, closed |
+        | a denied file                | private/a.txt   | refused  | refused: permission_denied | does not mention | refused        |
+        | a file outside the workspace | {outside}/a.txt | refused  | refused: permission_denied | does not mention | refused        |
 
     @FIL-2
     Scenario Outline: With every file allowed, a write <where> is <outcome>
@@ -34,10 +34,10 @@ Feature: File rules apply to the real file
       And the call is journaled as "<journal>"
 
       Examples:
-        | where                          | path              | outcome | answer                     | exists         | journal        |
-        | to a full path inside          | {workspace}/a.txt | done    | completed                  | exists         | opened, closed |
-        | to a full path outside         | {outside}/a.txt   | refused | refused: permission_denied | does not exist | refused        |
-        | that climbs out of the top     | ../outside/a.txt  | refused | refused: permission_denied | does not exist | refused        |
+        | where                      | path              | outcome | answer                     | exists         | journal        |
+        | to a full path inside      | {workspace}/a.txt | done    | completed                  | exists         | opened, closed |
+        | to a full path outside     | {outside}/a.txt   | refused | refused: permission_denied | does not exist | refused        |
+        | that climbs out of the top | ../outside/a.txt  | refused | refused: permission_denied | does not exist | refused        |
 
   Rule: A call on a folder answers for all that is in it
 

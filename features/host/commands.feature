@@ -5,23 +5,23 @@ Feature: People can oversee the host from the command line
   Rule: Commands work on the local store, and on a remote host
 
     @CMD-1
-    Scenario Outline: <command> shows the parked call
+    Scenario Outline: A parked call is shown in <view>
       Given the rules:
         | id     | effect | actions  | resources |
         | writes | ask    | fs:write | **        |
       And coder writes "hello" to "a.txt"
-      When someone runs `lictor <command> <arguments>`
+      When someone runs `lictor <command>`
       Then the command exits with status 0
       And the output mentions "{call}"
       And the call is journaled as "parked"
 
       Examples:
-        | command              | arguments                      |
-        | approvals list       | --json                         |
-        | approvals list --url | {host} --as alice              |
-        | approvals show       | {call}                         |
-        | calls list           | --status pending_approval      |
-        | calls show --url     | {host} {call} --as audrey --json |
+        | view                    | command                                           |
+        | the local queue         | approvals list --json                             |
+        | a remote queue          | approvals list --url {host} --as alice            |
+        | its own approval        | approvals show {call}                             |
+        | the local list of calls | calls list --status pending_approval              |
+        | its own remote record   | calls show {call} --url {host} --as audrey --json |
 
     @CMD-2
     Scenario Outline: A call is <outcome>
@@ -36,12 +36,12 @@ Feature: People can oversee the host from the command line
       And the journal holds <decided> "decided" records
 
       Examples:
-        | outcome                              | command                                                                                      | exit | status                   | sent | decided |
-        | approved on a remote host            | LICTOR_TOKEN={token of alice} lictor approvals approve {call} --digest {digest} --url {host} | 0    | completed                | 1    | 1       |
-        | denied on the local store            | lictor approvals deny {call} --as alice                                                      | 0    | refused: approval_denied | 0    | 1       |
-        | not approved by the wrong person     | lictor approvals approve {call} --digest {digest} --as bob                                   | 1    | pending_approval         | 0    | 0       |
-        | not approved with an agent's token   | LICTOR_TOKEN={token of coder} lictor approvals approve {call} --digest {digest}              | 1    | pending_approval         | 0    | 0       |
-        | not approved with no token           | lictor approvals approve {call} --digest {digest}                                            | 2    | pending_approval         | 0    | 0       |
+        | outcome                            | command                                                                                      | exit | status                   | sent | decided |
+        | approved on a remote host          | LICTOR_TOKEN={token of alice} lictor approvals approve {call} --digest {digest} --url {host} | 0    | completed                | 1    | 1       |
+        | denied on the local store          | lictor approvals deny {call} --as alice                                                      | 0    | refused: approval_denied | 0    | 1       |
+        | not approved by the wrong person   | lictor approvals approve {call} --digest {digest} --as bob                                   | 1    | pending_approval         | 0    | 0       |
+        | not approved with an agent's token | LICTOR_TOKEN={token of coder} lictor approvals approve {call} --digest {digest}              | 1    | pending_approval         | 0    | 0       |
+        | not approved with no token         | lictor approvals approve {call} --digest {digest}                                            | 2    | pending_approval         | 0    | 0       |
 
     @CMD-3
     Scenario: An approval that is remembered from the command line is listed as a grant

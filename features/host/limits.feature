@@ -74,9 +74,9 @@ Feature: Bad or excessive input gets a clear refusal
       Then the HTTP status is <status>
 
       Examples:
-        | idle | outcome            | status |
-        | 3    | served             | 200    |
-        | 4    | told to come back  | 503    |
+        | idle | outcome           | status |
+        | 3    | served            | 200    |
+        | 4    | told to come back | 503    |
 
     @LIM-6
     Scenario Outline: A client that goes quiet after <part> of a request is cut off, and <outcome>
@@ -90,10 +90,10 @@ Feature: Bad or excessive input gets a clear refusal
       And the journal holds <opened> "opened" records
 
       Examples:
-        | part             | outcome        | exists         | opened |
-        | half the headers | nothing runs   | does not exist | 0      |
-        | half the body    | nothing runs   | does not exist | 0      |
-        | the whole        | its call runs  | exists         | 1      |
+        | part             | outcome       | exists         | opened |
+        | half the headers | nothing runs  | does not exist | 0      |
+        | half the body    | nothing runs  | does not exist | 0      |
+        | the whole        | its call runs | exists         | 1      |
 
   Rule: No agent can flood the approvers or the journal
 

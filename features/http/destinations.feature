@@ -71,10 +71,10 @@ Feature: A request reaches only the destinations that the rules allow
       And the child call is journaled as "<journal>"
 
       Examples:
-        | effect | outcome                      | status | notes            | sent | journal        |
-        | allow  | followed                     | 200    | does not mention | 1    | opened, closed |
-        | deny   | not followed                 | 302    | mentions         | 0    | refused        |
-        | ask    | neither followed nor parked  | 302    | mentions         | 0    | refused        |
+        | effect | outcome                     | status | notes            | sent | journal        |
+        | allow  | followed                    | 200    | does not mention | 1    | opened, closed |
+        | deny   | not followed                | 302    | mentions         | 0    | refused        |
+        | ask    | neither followed nor parked | 302    | mentions         | 0    | refused        |
 
   Rule: The agent is told what the service said, and whether that was all of it
 

@@ -26,7 +26,7 @@ Feature: The journal proves itself
       And tester writes "hello" to "by-tester.txt"
       When someone runs `lictor audit export --agent tester`
       Then the output mentions "by-tester.txt"
-      And the output mentions "complete"
+      And the output mentions "proves no completeness"
       But the output does not mention "by-coder.txt"
 
   Rule: Any change is found, and the first bad record is named

@@ -18,10 +18,10 @@ Feature: A team's own tools and checks get the same guards
       And the child call is journaled as "<journal>"
 
       Examples:
-        | case                                 | outcome                   | errand              | item | told                     | taken | journal        |
-        | An errand that declared a lamp       | can order one             | an errand           | lamp | completed                | 1     | opened, closed |
-        | An errand that declared a lamp       | cannot order a desk       | an errand           | desk | refused: outside_ceiling | 0     | refused        |
-        | An errand that calls itself a read   | cannot order at all       | a read-only errand  | lamp | refused: outside_ceiling | 0     | refused        |
+        | case                               | outcome             | errand             | item | told                     | taken | journal        |
+        | An errand that declared a lamp     | can order one       | an errand          | lamp | completed                | 1     | opened, closed |
+        | An errand that declared a lamp     | cannot order a desk | an errand          | desk | refused: outside_ceiling | 0     | refused        |
+        | An errand that calls itself a read | cannot order at all | a read-only errand | lamp | refused: outside_ceiling | 0     | refused        |
 
   Rule: What a tool needs is approved with it, before it starts
 

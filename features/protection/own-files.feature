@@ -19,13 +19,13 @@ Feature: The host protects itself
       And the call is journaled as "refused"
 
       Examples:
-        | deed                              | call                                | source  | kept            |
-        | rewriting the configuration       | writes "" to "lictor.toml"          | file    | lictor.toml     |
-        | reading it through a link         | reads "shortcut"                    | file    | lictor.toml     |
-        | reading the store                 | reads "state/lictor.db"             | file    | state/lictor.db |
-        | moving the state away             | moves "state" to "taken"            | file    | state/lictor.db |
-        | reading a secret's file           | reads "shop.secret"                 | file    | shop.secret     |
-        | deleting a program that it runs   | deletes "print-secret.sh"           | program | print-secret.sh |
+        | deed                            | call                       | source  | kept            |
+        | rewriting the configuration     | writes "" to "lictor.toml" | file    | lictor.toml     |
+        | reading it through a link       | reads "shortcut"           | file    | lictor.toml     |
+        | reading the store               | reads "state/lictor.db"    | file    | state/lictor.db |
+        | moving the state away           | moves "state" to "taken"   | file    | state/lictor.db |
+        | reading a secret's file         | reads "shop.secret"        | file    | shop.secret     |
+        | deleting a program that it runs | deletes "print-secret.sh"  | program | print-secret.sh |
 
     @PRO-2
     Scenario: The files beside the host's own stay open

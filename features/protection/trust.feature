@@ -35,10 +35,11 @@ Feature: A configuration that was merely found is not obeyed until a person trus
       And the file "lictor.toml" holds "policy.default = 'deny'"
       And someone runs `lictor trust`
       And the file "lictor.toml" is changed to "policy.default = '<default>'"
-      When someone runs `lictor explain --agent agent fs:write a.txt`
-      Then the output <says> "lictor trust"
+      When someone runs `lictor check`
+      Then the command exits with status <status>
+      And the output <says> "lictor trust"
 
       Examples:
-        | edit            | default | outcome          | says             |
-        | saved unchanged | deny    | stays trusted    | does not mention |
-        | edited          | ask     | loses that trust | mentions         |
+        | edit            | default | outcome          | status | says             |
+        | saved unchanged | deny    | stays trusted    | 0      | does not mention |
+        | edited          | ask     | loses that trust | 2      | mentions         |

@@ -70,12 +70,12 @@ Feature: Silence is not consent
       And the call is journaled as "<journal>"
 
       Examples:
-        | spelling         | path                  | answer                     | shows            | journal        |
-        | plain            | private/a             | refused: permission_denied | does not mention | refused        |
-        | with a dot       | ./private/a           | refused: permission_denied | does not mention | refused        |
-        | in full          | {workspace}/private/a | refused: permission_denied | does not mention | refused        |
-        | a longer name    | private2/a            | completed                  | mentions         | opened, closed |
-        | a deeper namesake | src/private/a        | completed                  | mentions         | opened, closed |
+        | spelling          | path                  | answer                     | shows            | journal        |
+        | plain             | private/a             | refused: permission_denied | does not mention | refused        |
+        | with a dot        | ./private/a           | refused: permission_denied | does not mention | refused        |
+        | in full           | {workspace}/private/a | refused: permission_denied | does not mention | refused        |
+        | a longer name     | private2/a            | completed                  | mentions         | opened, closed |
+        | a deeper namesake | src/private/a         | completed                  | mentions         | opened, closed |
 
     @RUL-5
     Scenario: A refusal names its rule and gives the rule's reason
@@ -147,7 +147,7 @@ Feature: Silence is not consent
       And the call is journaled as "<journal>"
 
       Examples:
-        | effect | path       | outcome                        | answer                   | exists         | journal        |
-        | allow  | src/a.txt  | may write there                | completed                | exists         | opened, closed |
-        | allow  | docs/a.txt | may write nowhere else         | refused: outside_ceiling | does not exist | refused        |
-        | ask    | docs/a.txt | cannot even ask to go past it  | refused: outside_ceiling | does not exist | refused        |
+        | effect | path       | outcome                       | answer                   | exists         | journal        |
+        | allow  | src/a.txt  | may write there               | completed                | exists         | opened, closed |
+        | allow  | docs/a.txt | may write nowhere else        | refused: outside_ceiling | does not exist | refused        |
+        | ask    | docs/a.txt | cannot even ask to go past it | refused: outside_ceiling | does not exist | refused        |

@@ -45,6 +45,14 @@ Feature: Several hosts can share one store
       And the shop has received 1 request
       And the call is journaled as "parked, decided, opened, closed"
 
+    @SHA-6
+    Scenario: A host for another workspace cannot use the store
+      Given the host starts
+      When someone runs `LICTOR_WORKSPACE__ROOT={outside} lictor serve --listen 127.0.0.1:0`
+      Then the command exits with status 2
+      And the output mentions "belongs to the workspace {workspace}"
+      And the journal holds 1 "policy_loaded" record
+
   Rule: Only a dead host's open calls are given up
 
     @SHA-4

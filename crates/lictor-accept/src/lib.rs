@@ -15,6 +15,7 @@
     clippy::disallowed_types,
     reason = "scenarios stand outside the host, among real files, sockets and processes"
 )]
+#![allow(unexpected_cfgs, reason = "the step macros name systems that this compiler does not know")]
 
 mod runner;
 mod settings;

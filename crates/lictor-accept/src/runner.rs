@@ -86,7 +86,7 @@ pub(crate) async fn run(
 
 /// Leaves only the scenarios to run, and counts them.
 fn select(
-    features: &mut Vec<Feature>,
+    features: &mut [Feature],
     tags: Option<&TagOperation>,
     machine: Machine,
     report: &mut Report<'_>,

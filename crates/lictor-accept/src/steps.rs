@@ -1,5 +1,4 @@
 //! What each sentence of the features means. Any When may also stand as a Given.
-#![allow(unexpected_cfgs, reason = "the step macros name systems that this compiler does not know")]
 
 mod answers;
 mod calls;
@@ -7,6 +6,7 @@ mod commands;
 mod configuration;
 mod decisions;
 mod doors;
+mod downloads;
 mod files;
 mod hosts;
 mod journal;

@@ -41,6 +41,7 @@ pub(crate) struct World {
     /// The answers to the last calls that were sent at once.
     pub(crate) batch: Vec<Answer>,
     pub(crate) line: Option<Line>,
+    pub(crate) download: Option<lictor::http::Body>,
     pub(crate) events: Option<Exchange>,
     pub(crate) connections: Vec<TcpStream>,
     pub(crate) store_lock: Option<rusqlite::Connection>,
@@ -118,7 +119,7 @@ impl World {
         for host in &mut self.hosts {
             host.kill().await;
         }
-        (self.line, self.store_lock) = (None, None);
+        (self.line, self.download, self.store_lock) = (None, None, None);
         if let Some(embedded) = &mut self.embedded {
             embedded.stop(Duration::ZERO).await;
         }

@@ -49,7 +49,7 @@ async fn perform(world: &mut World, mut step: Step) {
 }
 
 /// Whatever can be done in a When can also set the scene in a Given.
-pub(super) fn find(step: &Step) -> Option<WithContext<'static, World>> {
+fn find(step: &Step) -> Option<WithContext<'static, World>> {
     let find = |step: &Step| STEPS.find(step).unwrap_or_else(|ambiguous| panic!("{ambiguous}"));
     let as_action = || find(&Step { ty: StepType::When, ..step.clone() });
     find(step).or_else(|| (step.ty == StepType::Given).then(as_action).flatten())

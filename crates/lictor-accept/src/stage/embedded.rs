@@ -117,7 +117,7 @@ impl Running {
 }
 
 /// A guarded service's answer in the shape of a door's reply, so that the same steps read both.
-fn told(result: Result<lictor::Answer<Value>, Error>) -> Answer {
+pub(crate) fn told(result: Result<lictor::Answer<Value>, Error>) -> Answer {
     let reply = match result {
         Ok(lictor::Answer { call_id, response, replayed, .. }) => {
             json!({"status": "completed", "call_id": call_id, "result": response, "replayed": replayed})

@@ -4,7 +4,7 @@ use cucumber::{then, when};
 
 use crate::world::World;
 
-#[when(regex = "^someone runs `((?:LICTOR_TOKEN=[^ ]+ )?)lictor (.+)`$")]
+#[when(regex = "^someone runs `((?:LICTOR_[A-Z_]+=[^ ]+ )?)lictor (.+)`$")]
 async fn runs(world: &mut World, assignment: String, line: String) {
     let words = shlex::split(&line).expect("a command line");
     for pair in words.windows(2).filter(|pair| pair[0] == "--url") {

@@ -12,6 +12,7 @@ use crate::world::World;
 
 #[when(regex = r#"^([a-z]+) requests "([A-Z]+) ([^"]+)"(?: with '(.+)')?$"#)]
 async fn requests(world: &mut World, name: String, method: String, path: String, body: String) {
+    world.assert_own_targets(&body);
     let answer = world.client(0, &name).await.send(&method, &path, body).await;
     world.answers.push(answer);
 }
@@ -79,6 +80,7 @@ async fn idle_clients(world: &mut World, count: usize) {
 async fn goes_quiet(world: &mut World, agent: String, part: String, path: String) {
     let client = world.client(0, &agent).await;
     let body = Request::parse(&agent, &format!("writes 'new' to '{path}'")).arguments;
+    world.assert_own_targets(&body);
     let head = format!(
         "POST /v1/tools/write_file?wait=20 HTTP/1.1\r\nhost: {}\r\nauthorization: Bearer {}\r\n\
          content-type: application/json\r\ncontent-length: {}\r\n\r\n",

@@ -15,9 +15,14 @@ use crate::stage::request::Request;
 use crate::stage::task::Task;
 use crate::world::World;
 
-#[given(expr = "a team's own host, where a {string} costs {word}")]
-fn own_host(world: &mut World, item: String, price: Decimal) {
+#[given("a team's own host")]
+fn own_host(world: &mut World) {
     world.embedded = Some(Embedded::default());
+}
+
+#[given(expr = "a team's own host, where a {string} costs {word}")]
+fn own_host_with_price(world: &mut World, item: String, price: Decimal) {
+    own_host(world);
     priced(world, item, price);
 }
 

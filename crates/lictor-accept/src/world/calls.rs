@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join_all};
+use serde_json::Value;
 use tokio::net::TcpStream;
 
 use super::World;
@@ -44,7 +45,7 @@ impl World {
     }
 
     pub(crate) async fn send(&mut self, request: Request) {
-        self.assert_own_targets(&request);
+        self.assert_own_targets(&request.arguments);
         match request.manner {
             Manner::InBackground => self.leave_on_the_line(&request).await,
             Manner::AtOnce(times) => self.send_at_once(&request, times).await,
@@ -61,7 +62,7 @@ impl World {
         self.hosts.iter().position(|host| host.is_running()).unwrap_or_default()
     }
 
-    fn hear(&mut self, agent: &str, answer: Answer) {
+    pub(crate) fn hear(&mut self, agent: &str, answer: Answer) {
         if let Some(id) = answer.call_id().filter(|id| !self.knows(id)) {
             self.calls.push(Call { id: id.into(), agent: agent.into() });
         }
@@ -72,9 +73,11 @@ impl World {
         self.calls.iter().any(|call| call.id == id)
     }
 
-    fn assert_own_targets(&self, request: &Request) {
-        request.argument("url").iter().for_each(|url| self.assert_own_url(url));
-        for path in ["path", "from", "to"].into_iter().filter_map(|name| request.argument(name)) {
+    /// Arguments that are not JSON name nothing, and the host turns them away unread.
+    pub(crate) fn assert_own_targets(&self, arguments: &str) {
+        let arguments: Value = serde_json::from_str(arguments).unwrap_or_default();
+        arguments["url"].as_str().iter().for_each(|url| self.assert_own_url(url));
+        for path in ["path", "from", "to"].into_iter().filter_map(|name| arguments[name].as_str()) {
             self.scratch.path(path);
         }
     }
