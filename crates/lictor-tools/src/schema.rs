@@ -68,3 +68,6 @@ impl Schema {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -10,6 +10,7 @@ pub(crate) mod journal;
 pub(crate) mod keys;
 pub(crate) mod lists;
 pub(crate) mod outcomes;
+pub(crate) mod questions;
 
 /// Runs the whole contract in a module called `$name`. `$site` makes an empty store, and may await.
 macro_rules! suite {
@@ -85,6 +86,12 @@ macro_rules! suite {
                 an_instance_that_was_taken_for_dead_leaks_no_later_hold
                 a_call_that_happened_keeps_its_key_and_its_charge
                 a_call_that_did_not_happen_gives_both_back
+            );
+            crate::contract::cases!($site, questions:
+                a_question_outlives_its_host_and_takes_one_answer
+                an_open_call_goes_on_with_the_answer_to_its_latest_question
+                an_open_call_that_asks_is_unknown_once_its_host_is_dead
+                questions_are_limited_and_end_without_refusing_a_call_that_opened
             );
         }
     };

@@ -5,5 +5,6 @@ mod approved;
 mod dispatch;
 mod own_calls;
 mod post;
+mod questions;
 mod support;
 mod table;

@@ -102,6 +102,10 @@ impl Host {
         Self { kernel, tools, bag, calendar, before_opening, agent, dir }
     }
 
+    pub(crate) fn with_tools(self, tools: Tools) -> Self {
+        Self { tools, ..self }
+    }
+
     pub(crate) fn run_approved(&self) {
         let (tools, agent) = (self.tools.clone(), self.agent.clone());
         let current = move |_: &str| (tools.clone(), agent.lock().unwrap().clone());
