@@ -18,8 +18,8 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use http::{Request, Response};
-use lictor_core::{BoxError, Failure, Refusal};
+use http::{Request, Response, StatusCode};
+use lictor_core::{BoxError, Failure, Refusal, Secrets};
 use tower::Service;
 
 pub use self::builder::{BuildError, ClientBuilder};
@@ -75,10 +75,33 @@ impl Client {
         self,
         request: Request<Body>,
     ) -> Result<Response<Body>, BoxError> {
-        let unsent = |refusal: Refusal| Failure::new(refusal.code.as_str(), refusal.message);
         let route = self.locate(&request.uri().to_string()).await.map_err(unsent)?;
         self.send(&route, request).await
     }
+
+    /// Sends to an address that the operator has configured: with the credentials bound to it, and
+    /// under no rule. The caller bounds the time, and scrubs what comes back.
+    #[doc(hidden)]
+    pub async fn send_configured(
+        &self,
+        mut request: Request<Body>,
+        secrets: &Secrets,
+    ) -> Result<Response<Body>, BoxError> {
+        let route = self.locate(&request.uri().to_string()).await.map_err(unsent)?;
+        let credentials = self.credentials_for(route.url.resource());
+        for credential in &credentials {
+            request.headers_mut().insert(credential.header(), credential.reveal(secrets).await?);
+        }
+        let response = self.send_within(builder::LONGEST_TIMEOUT, &route, request).await?;
+        if response.status() == StatusCode::UNAUTHORIZED {
+            credentials.into_iter().for_each(Credential::forget);
+        }
+        Ok(response)
+    }
+}
+
+fn unsent(refusal: Refusal) -> Failure {
+    Failure::new(refusal.code.as_str(), refusal.message)
 }
 
 impl<B> Service<Request<B>> for Client

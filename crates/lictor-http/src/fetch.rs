@@ -49,7 +49,11 @@ impl Guardable for Fetch {
     ) -> Result<Description, Refusal> {
         let mut request = fetch.to_http()?;
         let hop = Hop::of(&mut request);
-        let description = self.0.describe_with(&mut request, |_| false).await?;
+        let mut description = self.0.describe_with(&mut request, |_| false).await?;
+        for (name, value) in fetch.confidential_headers() {
+            let pointer = format!("/headers/{}", name.replace('~', "~0"));
+            description = description.conceals(pointer, self.0.stand_in(value));
+        }
         fetch.prepared = Some(Box::new(Prepared { request, hop }));
         // A redirect may lead anywhere that the rules allow outright.
         Ok(description.children_within(Ceiling::unlimited()).deadline(self.0.deadline()))

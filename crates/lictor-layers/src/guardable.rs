@@ -107,6 +107,11 @@ impl<'a> Context<'a> {
         self.0.key.is_some()
     }
 
+    /// Whether this is a parked tool call that has been approved, and is about to run.
+    pub fn is_approved(self) -> bool {
+        self.0.resumed.is_some()
+    }
+
     /// Whether the rules allow this whatever its arguments are. If so, no condition and no person
     /// will read the request's body, and it need not be buffered.
     pub fn allows_unconditionally(self, capability: &Capability) -> bool {

@@ -11,7 +11,7 @@ use crate::Credential;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Keeps arithmetic on instants from overflowing.
-const LONGEST_TIMEOUT: Duration = Duration::from_hours(365 * 24);
+pub(super) const LONGEST_TIMEOUT: Duration = Duration::from_hours(365 * 24);
 
 /// Settings for a [`Client`].
 #[must_use]

@@ -1,6 +1,7 @@
 //! Sends one request, and tells an error that came before it left from one that came after.
 
 use std::error::Error;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use http::header::{CONTENT_LENGTH, HOST, TRANSFER_ENCODING};
@@ -39,13 +40,23 @@ impl Client {
         route: &Route,
         request: Request<Body>,
     ) -> Result<Response<Body>, BoxError> {
+        self.send_within(self.0.timeout, route, request).await
+    }
+
+    /// As [`send`](Self::send), with its own limit on silence.
+    pub(super) async fn send_within(
+        &self,
+        timeout: Duration,
+        route: &Route,
+        request: Request<Body>,
+    ) -> Result<Response<Body>, BoxError> {
         let addresses = route.addresses.as_ref().map_err(Clone::clone)?;
         // The extensions stay behind: hyper obeys some, and they are the caller's.
         let (http::request::Parts { method, mut headers, .. }, body) = request.into_parts();
         headers::strip_transport(&mut headers);
         trace::inject(&mut headers);
         let (is_read, copy) = (method.is_safe(), body.as_bytes().cloned());
-        let silence = Silence::new(self.0.timeout);
+        let silence = Silence::new(timeout);
         let mut body = silence.watch(body, None);
         let exchange = Exchange { client: self, route, method, headers, silence };
 

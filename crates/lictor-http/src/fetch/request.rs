@@ -34,6 +34,11 @@ pub(super) struct Prepared {
 }
 
 impl FetchRequest {
+    pub(super) fn confidential_headers(&self) -> impl Iterator<Item = (&String, &String)> {
+        let given = self.headers.iter().flatten();
+        given.filter(|(name, _)| headers::is_confidential(&name.to_ascii_lowercase()))
+    }
+
     pub(super) fn to_http(&self) -> Result<Request<Body>, Refusal> {
         let mut request = Request::new(self.body.clone().map(Body::from).unwrap_or_default());
         (_, *request.uri_mut()) = normal_form(&self.url)?;

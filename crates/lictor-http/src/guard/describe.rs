@@ -42,6 +42,10 @@ impl Http {
             false => (Action::HTTP_WRITE, EffectKind::Irreversible),
         };
         let needed = Capability::new(action, url.resource());
+        // These need no lookup, so the host's own listener is refused before anyone is asked.
+        if url.url().domain().is_none_or(|name| name == "localhost") {
+            self.client.locate(url.url().as_str()).await?;
+        }
         let scrubber = self.secrets().scrubber();
         for spelling in [&written, url.url().as_str()] {
             upload::refuse_token(spelling.as_bytes(), &scrubber)?;
@@ -74,7 +78,7 @@ impl Http {
 
     /// Tells one value from another. It is keyed, so that an exported journal is no help in
     /// guessing a password.
-    fn stand_in(&self, value: &str) -> String {
+    pub(crate) fn stand_in(&self, value: &str) -> String {
         let digester = Insides(&self.kernel).store().digest_key().digester("http header");
         format!("[hidden {}]", digester.text(value).finish())
     }
