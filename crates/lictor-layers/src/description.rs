@@ -19,6 +19,8 @@ pub struct Description {
     pub(crate) holds_while_parked: bool,
     pub(crate) deadline: Option<Duration>,
     pub(crate) key: Option<String>,
+    /// JSON pointers into the arguments, and what the journal gets in place of what is there.
+    pub(crate) concealed: Vec<(String, Value)>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +48,7 @@ impl Description {
             holds_while_parked: false,
             deadline: None,
             key: None,
+            concealed: Vec::new(),
         }
     }
 
@@ -98,6 +101,13 @@ impl Description {
     /// An idempotency key that the request itself carries. One in the caller's options wins.
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(key.into());
+        self
+    }
+
+    /// Journals `stand_in` in place of the argument at this JSON pointer, such as a password of the
+    /// caller's own. A call that waits for a person is still stored whole, so that it can be run.
+    pub fn conceals(mut self, pointer: impl Into<String>, stand_in: impl Into<Value>) -> Self {
+        self.concealed.push((pointer.into(), stand_in.into()));
         self
     }
 

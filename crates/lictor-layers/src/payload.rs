@@ -21,11 +21,11 @@ const MESSAGE_CAP: usize = 2 << 10;
 const CAPABILITIES_CAP: usize = 500;
 
 pub(crate) fn opening(case: &Case, scrubber: &Scrubber) -> Payload {
-    seal(request(case, abridged(case.arguments())), scrubber)
+    seal(request(case, shown_arguments(case)), scrubber)
 }
 
 pub(crate) fn refusal(case: &Case, refusal: &Refusal, scrubber: &Scrubber) -> Payload {
-    let mut fields = request(case, abridged(case.arguments()));
+    let mut fields = request(case, shown_arguments(case));
     fields["message"] = refusal.message.as_str().into();
     if let Some(time) = refusal.resets_at {
         fields["resets_at"] = time.to_string().into();
@@ -95,6 +95,16 @@ fn request(case: &Case, arguments: Value) -> Value {
     }
     (fields["arguments"], fields["facts"]) = (arguments, abridged(&case.description.facts));
     fields
+}
+
+fn shown_arguments(case: &Case) -> Value {
+    let mut arguments = abridged(case.arguments());
+    for (pointer, stand_in) in &case.description.concealed {
+        if let Some(argument) = arguments.pointer_mut(pointer) {
+            argument.clone_from(stand_in);
+        }
+    }
+    arguments
 }
 
 fn seal(mut fields: Value, scrubber: &Scrubber) -> Payload {

@@ -184,9 +184,9 @@ fn next_step(kind: &ErrorKind) -> Option<String> {
             effect another way, or ask an operator to resolve it."
             .to_owned(),
         ErrorKind::PendingApproval { waiting_for, .. } => {
-            let who =
-                if waiting_for.is_empty() { "a person".into() } else { waiting_for.join(" or ") };
-            format!("Nothing has run yet, and {who} must approve it. {FOLLOW}")
+            let who = waiting_for.join(" or ");
+            let who = if who.is_empty() { who } else { format!(" ({who})") };
+            format!("Nothing has run yet: a person{who} must approve it. {FOLLOW}")
         }
         _ => format!("It is running. {FOLLOW}"),
     })

@@ -3,6 +3,7 @@
 use lictor_core::{Error, RefusalCode};
 use lictor_http::{Client, FetchRequest};
 use lictor_layers::Options;
+use lictor_layers::parts::{Entry, ToolCall};
 use lictor_policy::{Caller, Rule};
 use serde_json::{Value, json};
 
@@ -168,4 +169,24 @@ async fn neither_the_cut_nor_a_charset_lets_a_secret_through() {
         let text = result["body"].as_str().unwrap();
         assert!(text.starts_with(".....") && !text.contains("made-up"), "{charset}");
     }
+}
+
+#[tokio::test]
+async fn an_agents_own_credential_is_sent_but_not_journaled() {
+    let (host, mock) = (Host::open().await, Mock::new(once(reply(204, &[], Vec::new()))).await);
+    let headers = json!({"X-Api-Key": "the-agents-own", "X-Plain": "kept"});
+    let arguments = json!({"url": mock.url("/"), "headers": headers});
+    let request: FetchRequest = serde_json::from_value(arguments.clone()).unwrap();
+    let name = Some("http_request".into());
+    let call = ToolCall { name, arguments: arguments.into(), progress: Default::default() };
+    let tool = host.client.clone().guard_fetch(&host.kernel);
+    Entry::new(&host.kernel, Caller::new("coder"), call, None)
+        .submit(&tool, request)
+        .await
+        .unwrap();
+
+    let journaled = host.records("opened").await[0]["payload"]["arguments"]["headers"].clone();
+    assert!(journaled["X-Api-Key"].as_str().unwrap().starts_with("[hidden "));
+    assert_eq!(journaled["X-Plain"], "kept");
+    assert_eq!(mock.seen()[0].headers()["x-api-key"], "the-agents-own");
 }
