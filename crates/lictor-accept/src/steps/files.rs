@@ -16,7 +16,6 @@ fn written(world: &mut World, path: String, text: String) {
 }
 
 #[given(expr = "the file {string} holds:")]
-#[when(expr = "the file {string} is changed to:")]
 fn written_at_length(world: &mut World, path: String, step: &Step) {
     let text = step.docstring().expect("this step takes a text");
     world.scratch.write(path, text.strip_prefix('\n').unwrap_or(text));
