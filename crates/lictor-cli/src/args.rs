@@ -24,6 +24,12 @@ pub(crate) enum Command {
         #[arg(long, value_name = "ADDRESS")]
         listen: Option<String>,
     },
+    /// Serve MCP to one agent on standard input and output, with or without a running `serve`
+    Mcp {
+        /// The agent that the client is
+        #[arg(long, value_name = "NAME")]
+        agent: String,
+    },
     /// Write a commented lictor.toml here, and trust it
     Init,
     /// Trust the lictor.toml here, as it now stands

@@ -7,6 +7,7 @@ mod books;
 mod calls;
 mod explain;
 mod questions;
+mod mcp;
 mod serve;
 mod setup;
 
@@ -22,6 +23,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
     let source = Source { file, listen: None };
     match cli.command {
         Command::Serve { listen } => serve::run(Source { listen, ..source }).await,
+        Command::Mcp { agent } => mcp::run(source, agent).await,
         Command::Init => setup::init(&source),
         Command::Trust => setup::trust(&source),
         Command::Check { json } => setup::check(&source, json),

@@ -8,6 +8,7 @@ pub(crate) mod disk;
 mod document;
 mod error;
 mod layers;
+mod mcp;
 mod members;
 mod places;
 mod references;
@@ -16,6 +17,7 @@ mod schema;
 mod surroundings;
 mod telemetry;
 mod trust;
+mod upstreams;
 mod values;
 mod wording;
 
@@ -27,9 +29,11 @@ use lictor_core::Person;
 use lictor_http::Credential;
 use lictor_layers::Secret;
 use lictor_policy::{Caller, Policy};
+use lictor_upstream::UpstreamSettings;
 
 use self::document::Document;
 pub use self::error::{ConfigError, Origin};
+pub use self::mcp::McpConfig;
 pub use self::surroundings::Surroundings;
 pub use self::telemetry::{Collector, LogFormat, TelemetryConfig};
 pub use self::trust::{init, init_in, trust, trust_in};
@@ -71,12 +75,16 @@ pub struct Config {
     pub kernel_limits: lictor_layers::Limits,
     /// What a door accepts.
     pub limits: DoorLimits,
+    /// The settings of the MCP door.
+    pub mcp: McpConfig,
     /// What is added to outgoing requests.
     pub credentials: Vec<Credential>,
     /// Each credential's secret. It shares its cache with the credential.
     pub secrets: Vec<Secret>,
     /// The names of the variables among `secrets`. These can be read without waiting.
     pub secret_variables: Vec<String>,
+    /// The upstream MCP servers, in order of name.
+    pub upstreams: Vec<UpstreamSettings>,
     /// How long an outgoing request may be silent.
     pub http_timeout: Duration,
     /// The PEM text of each file of further certificate authorities.

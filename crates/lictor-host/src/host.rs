@@ -12,8 +12,10 @@ use lictor_layers::parts::{self, Insides};
 use lictor_layers::{Kernel, KernelBuilder};
 use lictor_store::sqlite::Sqlite;
 use lictor_tools::Tools;
+use lictor_upstream::Upstreams;
+use tokio::sync::watch;
 
-use crate::config::{Config, ConfigError, DoorLimits};
+use crate::config::{Config, ConfigError, DoorLimits, McpConfig};
 use crate::identity::{Identities, IdentityError};
 use crate::telemetry::{Telemetry, TelemetryError};
 use crate::{state, tools};
@@ -54,13 +56,17 @@ pub struct Host {
     pub(crate) kernel: Kernel,
     pub(crate) telemetry: Option<Telemetry>,
     current: Arc<ArcSwap<Composition>>,
+    reloaded: watch::Sender<()>,
 }
 
 /// All that a reload replaces, apart from the policy.
 pub(crate) struct Composition {
     pub(crate) identities: Identities,
     pub(crate) tools: Tools,
+    /// The same through every reload, which changes only what it holds.
+    pub(crate) upstreams: Upstreams,
     pub(crate) limits: DoorLimits,
+    pub(crate) mcp: McpConfig,
 }
 
 /// The raw services and the tokens: everything about a configuration that can still fail.
@@ -86,6 +92,8 @@ impl Ingredients {
             tracing::warn!("requests that need this credential will fail for now: {error}");
         }
         let mut client = Client::builder().timeout(config.http_timeout).protect(listener);
+        // Under `lictor mcp` this is another process's, and no less the host's own.
+        client = client.protect(config.listen);
         client = config.extra_ca.iter().fold(client, |client, pem| client.extra_ca(pem));
         client =
             config.credentials.iter().cloned().fold(client, |client, one| client.credential(one));
@@ -98,12 +106,24 @@ impl Ingredients {
         })
     }
 
-    fn compose(self, kernel: &Kernel, config: &Config) -> Composition {
+    /// Gives out links to this address, whatever the configuration says.
+    pub(crate) fn linking_to(self, listener: SocketAddr) -> Self {
+        Self { base_url: format!("http://{listener}"), ..self }
+    }
+
+    fn compose(self, kernel: &Kernel, config: &Config, upstreams: Upstreams) -> Composition {
         let files = tools::files(&self.workspace.guard(kernel));
         let http = tools::http(&self.client.guard_fetch(kernel));
         let tools =
             Tools::new(kernel, files.into_iter().chain([http])).with_address(&self.base_url);
-        Composition { identities: self.identities, tools, limits: config.limits }
+        let tools = tools.with_source(Arc::new(upstreams.clone()));
+        Composition {
+            identities: self.identities,
+            tools,
+            upstreams,
+            limits: config.limits,
+            mcp: config.mcp.clone(),
+        }
     }
 }
 
@@ -120,7 +140,7 @@ pub(crate) fn workspace(config: &Config) -> Result<Workspace, HostError> {
 }
 
 impl Host {
-    /// Opens the store, takes a lease on it, and guards the services.
+    /// Opens the store, takes a lease on it, guards the services, and waits for the upstreams.
     pub(crate) async fn start(
         config: &Config,
         ingredients: Ingredients,
@@ -130,8 +150,12 @@ impl Host {
         let builder = open(config, Sqlite::new(&config.state_dir), secrets).await?;
         state::claim(config)?;
         let kernel = builder.start().await?;
-        let current = Arc::new(ArcSwap::from_pointee(ingredients.compose(&kernel, config)));
-        Ok(Self { kernel, telemetry: Some(telemetry), current })
+        let upstreams = Upstreams::new(&kernel);
+        upstreams.configure(&config.upstreams, &ingredients.client);
+        upstreams.ready().await;
+        let composition = ingredients.compose(&kernel, config, upstreams);
+        let current = Arc::new(ArcSwap::from_pointee(composition));
+        Ok(Self { kernel, telemetry: Some(telemetry), current, reloaded: watch::Sender::new(()) })
     }
 
     /// The host as an administrative command sees it: an existing store, no lease and no tools.
@@ -145,8 +169,15 @@ impl Host {
         let store = Sqlite::new(&config.state_dir).existing();
         let kernel = parts::without_lease(open(config, store, secrets).await?);
         let tools = Tools::new(&kernel, []).with_address(&config.base_url(config.listen));
-        let current = Composition { identities, tools, limits: config.limits };
-        Ok(Self { kernel, telemetry: None, current: Arc::new(ArcSwap::from_pointee(current)) })
+        let current = Composition {
+            identities,
+            tools,
+            upstreams: Upstreams::new(&kernel),
+            limits: config.limits,
+            mcp: config.mcp.clone(),
+        };
+        let current = Arc::new(ArcSwap::from_pointee(current));
+        Ok(Self { kernel, telemetry: None, current, reloaded: watch::Sender::new(()) })
     }
 
     /// The kernel, for a command that reads the journal.
@@ -166,11 +197,20 @@ impl Host {
         config: &Config,
         ingredients: Ingredients,
     ) -> Result<(), HostError> {
-        let composition = Arc::new(ingredients.compose(&self.kernel, config));
+        let (upstreams, client) = (self.current().upstreams.clone(), ingredients.client.clone());
+        let composition = Arc::new(ingredients.compose(&self.kernel, config, upstreams.clone()));
         self.kernel.set_policy(config.policy()).await?;
         self.kernel.set_limits(config.kernel_limits);
         self.current.store(composition);
+        upstreams.configure(&config.upstreams, &client);
+        self.reloaded.send_replace(());
+        upstreams.ready().await;
         Ok(())
+    }
+
+    /// Changes each time a new configuration is in force.
+    pub(crate) fn reloads(&self) -> watch::Receiver<()> {
+        self.reloaded.subscribe()
     }
 
     pub(crate) fn current(&self) -> Arc<Composition> {

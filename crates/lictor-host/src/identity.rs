@@ -73,6 +73,31 @@ impl Identities {
         Ok(identities)
     }
 
+    /// For a process that no agent reaches with a token. It knows every agent all the same, since
+    /// it runs their approved calls.
+    pub async fn load_without_agents_tokens(
+        config: &Config,
+        secrets: &Secrets,
+    ) -> Result<Self, IdentityError> {
+        Self::generate_for_people(config).await?;
+        let mut identities = Self::load_people(config, secrets).await?;
+        for agent in &config.agents {
+            let identity = Identity::Agent(agent.caller.clone());
+            // Read only so that it is scrubbed from replies, where it can be read at all.
+            drop(identity.holder().read_token(config, agent.token.as_ref(), secrets).await);
+            identities.known.push((Digest::of(lictor_core::random::<32>()), identity));
+        }
+        Ok(identities)
+    }
+
+    /// Generates the people's tokens that the configuration leaves out, as `serve` would.
+    pub async fn generate_for_people(config: &Config) -> Result<(), IdentityError> {
+        for (identity, _) in Vec::from_iter(people(config).filter(|(_, token)| token.is_none())) {
+            identity.holder().generate_token(config).await?;
+        }
+        Ok(())
+    }
+
     /// Whose token this is. Every hash is compared in full, whichever of them matches.
     pub fn authenticate(&self, token: &str) -> Option<Identity> {
         let presented = Digest::of(token);

@@ -7,6 +7,7 @@ pub mod config;
 mod explain;
 mod host;
 pub mod identity;
+mod mcp;
 mod openapi;
 pub mod rest;
 mod server;

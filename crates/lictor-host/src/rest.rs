@@ -23,14 +23,16 @@ use axum::response::Response;
 use tracing::Instrument;
 
 pub use self::auth::LocalReader;
-pub(crate) use self::body::read_body;
-pub(crate) use self::problem::Problem;
+pub(crate) use self::auth::authenticate;
+pub(crate) use self::body::{Share, depth, read_body};
+pub(crate) use self::problem::{Problem, status_of};
 pub(crate) use self::route::Route;
-use crate::{Host, telemetry};
+use crate::{Host, mcp, telemetry};
 
 /// Every route, served from `host`.
 pub fn router(host: Host) -> Router {
-    router_of(routes::all(), host)
+    let mcp = mcp::router(&host).layer(middleware::map_response(async |all| private(all)));
+    router_of(routes::all(), host).merge(mcp)
 }
 
 pub(crate) fn router_of(routes: Vec<Route>, host: Host) -> Router {

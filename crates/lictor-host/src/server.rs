@@ -1,5 +1,6 @@
 //! A running host: start, reload and drain.
 
+mod audience;
 mod listener;
 mod signals;
 
@@ -8,13 +9,15 @@ use std::time::Duration;
 
 use lictor_core::Secrets;
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
+use self::audience::Audience;
 use self::listener::Listener;
 use self::signals::{Signal, Signals};
 use crate::config::{Config, Source};
-use crate::host::Ingredients;
 use crate::identity::Identities;
-use crate::{Host, HostError, telemetry};
+use crate::{Host, HostError, mcp, telemetry};
 
 /// A host that is listening, and will answer once it is [run](Self::run).
 pub struct Server {
@@ -23,22 +26,47 @@ pub struct Server {
     config: Config,
     listener: Listener,
     signals: Signals,
+    audience: Audience,
 }
 
 impl Server {
     /// Starts the host that `config` describes. A reload reads `source` again.
     pub async fn start(source: Source, config: Config) -> Result<Self, HostError> {
+        Self::start_for(Audience::Network, source, config).await
+    }
+
+    /// As [`start`](Self::start), to serve MCP to one agent on standard input and output.
+    pub async fn start_piped(
+        source: Source,
+        config: Config,
+        agent: String,
+    ) -> Result<Self, HostError> {
+        let known: Vec<_> = config.agents.iter().map(|one| one.name.as_str()).collect();
+        if !known.contains(&agent.as_str()) {
+            return Err(HostError::Unfit(format!(
+                "there is no agent {agent:?}; the configuration has [{}]",
+                known.join(", ")
+            )));
+        }
+        Self::start_for(Audience::Piped(agent), source, config).await
+    }
+
+    async fn start_for(
+        audience: Audience,
+        source: Source,
+        config: Config,
+    ) -> Result<Self, HostError> {
         let (secrets, signals) = (Secrets::new(), Signals::catch()?);
         let telemetry = telemetry::init(&config.telemetry, &secrets)?;
         let started = async {
-            let identities = admit(&config, &secrets).await?;
-            let listener = Listener::bind(config.listen)?;
+            let identities = admit(&audience, &config, &secrets).await?;
+            let listener = Listener::bind(audience.address(&config))?;
             let address = listener.address();
-            let ingredients = Ingredients::gather(&config, identities, address, &secrets).await?;
+            let ingredients = audience.ingredients(&config, identities, address, &secrets).await?;
             Ok((Host::start(&config, ingredients, secrets, telemetry.clone()).await?, listener))
         };
         match started.await {
-            Ok((host, listener)) => Ok(Self { host, source, config, listener, signals }),
+            Ok((host, listener)) => Ok(Self { host, source, config, listener, signals, audience }),
             Err(error) => {
                 // The warnings that are still queued may be what explains the error.
                 telemetry.shutdown().await;
@@ -57,18 +85,24 @@ impl Server {
         &self.config
     }
 
-    /// Serves until SIGTERM or SIGINT, then drains. SIGHUP reloads the configuration.
+    /// Serves until SIGTERM, SIGINT or the end of piped input, then drains. SIGHUP reloads the
+    /// configuration.
     pub async fn run(self) {
-        let Self { host, source, mut config, listener, mut signals } = self;
+        let Self { host, source, mut config, listener, mut signals, audience } = self;
         let (address, runner) = (listener.address(), host.clone());
         tokio::spawn(lictor_tools::run_approved(host.kernel.clone(), move |agent| {
             let current = runner.current();
             (current.tools.clone(), current.identities.agent(agent))
         }));
-        let connections = listener.serve(host.clone());
+        let connections = listener.serve(host.clone(), audience.routes(host.clone()));
+        let (stop, piped) = (CancellationToken::new(), TaskTracker::new());
+        if let Audience::Piped(agent) = &audience {
+            piped.spawn(mcp::serve_standard_streams(host.clone(), agent.clone(), stop.clone()));
+        }
+        piped.close();
 
-        while signals.next().await == Signal::Reload {
-            match reload(&host, &source, &config, address).await {
+        while stop.run_until_cancelled(signals.next()).await == Some(Signal::Reload) {
+            match reload(&audience, &host, &source, &config, address).await {
                 Ok(new) => {
                     config = new;
                     tracing::info!(policy = %config.policy().hash(), "configuration reloaded");
@@ -82,7 +116,8 @@ impl Server {
         tracing::info!("draining for up to {:?}; signal again to stop at once", config.drain);
         let started = Instant::now();
         let drained = async {
-            let closed = connections.close();
+            stop.cancel();
+            let closed = futures_util::future::join(connections.close(), piped.wait());
             let is_whole = host.kernel.drain(config.drain).await;
             let left = config.drain.saturating_sub(started.elapsed()).max(Duration::from_secs(1));
             drop(tokio::time::timeout(left, closed).await);
@@ -95,6 +130,7 @@ impl Server {
         if !is_whole {
             tracing::warn!("stopping with calls still open; their outcomes will be unknown");
         }
+        host.current().upstreams.shutdown().await;
         if let Some(telemetry) = host.telemetry {
             telemetry.shutdown().await;
         }
@@ -102,7 +138,11 @@ impl Server {
 }
 
 /// Reads what the configuration points at and must be there from the start.
-async fn admit(config: &Config, secrets: &Secrets) -> Result<Identities, HostError> {
+async fn admit(
+    audience: &Audience,
+    config: &Config,
+    secrets: &Secrets,
+) -> Result<Identities, HostError> {
     // Unlike a file or a command, a variable cannot come right while the host runs.
     for name in &config.secret_variables {
         lictor_layers::Secret::env(name).reveal(secrets).await.map_err(|error| {
@@ -111,12 +151,13 @@ async fn admit(config: &Config, secrets: &Secrets) -> Result<Identities, HostErr
             ))
         })?;
     }
-    let identities = Identities::load(config, secrets).await?;
+    let identities = audience.identities(config, secrets).await?;
     config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     Ok(identities)
 }
 
 async fn reload(
+    audience: &Audience,
     host: &Host,
     source: &Source,
     old: &Config,
@@ -135,7 +176,7 @@ async fn reload(
         return Err(HostError::Unfit(format!("{name} has changed, which takes a restart")));
     }
     let secrets = host.kernel.secrets();
-    let identities = admit(&new, secrets).await?;
-    host.adopt(&new, Ingredients::gather(&new, identities, address, secrets).await?).await?;
+    let identities = admit(audience, &new, secrets).await?;
+    host.adopt(&new, audience.ingredients(&new, identities, address, secrets).await?).await?;
     Ok(new)
 }

@@ -26,7 +26,7 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use self::logs::LogQueue;
 use self::metrics::Metrics;
-pub use self::request::{record_status, request_span};
+pub use self::request::{piped_request_span, record_status, request_span};
 use crate::config::TelemetryConfig;
 
 /// Together, these keep a shutdown within two seconds.

@@ -9,8 +9,8 @@ use super::places::Places;
 use super::references::References;
 use super::rules::CheckedPolicy;
 use super::schema::Settings;
-use super::{Config, ConfigError, DoorLimits, FILE_NAME, Source, Surroundings};
-use super::{credentials, members, telemetry, wording};
+use super::{Config, ConfigError, DoorLimits, FILE_NAME, McpConfig, Source, Surroundings};
+use super::{credentials, members, telemetry, upstreams, wording};
 
 const DEFAULT_PORT: u16 = 7420;
 /// Stays under serde_json's own limit of 128, with room for what the host wraps arguments in.
@@ -44,9 +44,11 @@ pub(super) fn assemble(
     }
     let rules = CheckedPolicy::new(&settings, layers)?;
     let bound = credentials::bind(&settings.credentials, &mut references)?;
+    let upstreams = upstreams::check(&settings, &mut references)?;
     let extra_ca = credentials::authorities(&settings.http.extra_ca, &mut references)?;
     let telemetry = telemetry::check(&settings.telemetry, &extra_ca, &mut references)?;
     let listen = listen(&settings, &mut references);
+    let public_url = public_url(&settings, layers)?;
 
     let References { protected, protected_from_writes, mut warnings, .. } = references;
     warnings.extend(rules.warnings(&settings));
@@ -55,7 +57,8 @@ pub(super) fn assemble(
     Ok(Config {
         file: layers.document.path().map(Into::into),
         listen,
-        public_url: public_url(&settings, layers)?,
+        mcp: McpConfig::new(&settings, layers, listen.ip(), public_url.clone())?,
+        public_url,
         drain: settings.server.drain.map_or(Duration::from_secs(30), |drain| drain.0),
         state_dir,
         workspace,
@@ -66,6 +69,7 @@ pub(super) fn assemble(
         credentials: bound.credentials,
         secrets: bound.secrets,
         secret_variables: bound.variables,
+        upstreams,
         http_timeout: settings.http.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),
         extra_ca,
         telemetry,

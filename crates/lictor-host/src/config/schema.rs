@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::LogFormat;
+use super::upstreams::Upstream;
 use super::values::{Address, Amount, Period, Reference, Size, Wait, Word};
 
 /// The tables, which variables may set too.
@@ -21,6 +22,7 @@ pub(super) const SECTIONS: &[&str] = &[
     "policy",
     "approvals",
     "credentials",
+    "upstreams",
     "http",
     "limits",
     "telemetry",
@@ -29,7 +31,7 @@ pub(super) const SECTIONS: &[&str] = &[
 pub(super) const LISTS: &[&str] = &["rules", "budgets"];
 /// Sections for services that this version does not have.
 pub(super) const ABSENT_SECTIONS: &[&str] =
-    &["proxy", "seats", "upstreams", "sandbox", "notify", "evaluators"];
+    &["proxy", "seats", "sandbox", "notify", "evaluators"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -44,6 +46,7 @@ pub(super) struct Settings {
     pub(super) rules: Vec<Rule>,
     pub(super) credentials: BTreeMap<String, Credential>,
     pub(super) budgets: Vec<Budget>,
+    pub(super) upstreams: BTreeMap<String, Upstream>,
     pub(super) http: Http,
     pub(super) limits: Limits,
     pub(super) telemetry: Telemetry,
@@ -55,6 +58,10 @@ pub(super) struct Server {
     pub(super) listen: Option<Address>,
     pub(super) drain: Option<Period>,
     pub(super) public_url: Option<String>,
+    #[serde(default)]
+    pub(super) allowed_hosts: Vec<String>,
+    #[serde(default)]
+    pub(super) allowed_origins: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,6 +83,7 @@ pub(super) struct Workspace {
 pub(super) struct Agent {
     pub(super) token: Option<Reference>,
     pub(super) ceiling: Option<Vec<String>>,
+    pub(super) mcp_errors: Option<bool>,
 }
 
 #[derive(Deserialize)]

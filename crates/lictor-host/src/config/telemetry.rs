@@ -147,6 +147,9 @@ fn log_filter(level: LogLevel, surroundings: &Surroundings, warnings: &mut Vec<S
     // Libraries' debugging output would bury the host's own.
     let plain =
         Targets::new().with_default(level.min(LevelFilter::INFO)).with_target("lictor", level);
+    // It reports every request, and every client that leaves early, with their contents.
+    let plain = plain.with_target("rmcp", LevelFilter::OFF);
+    let plain = plain.with_target("opentelemetry", level.min(LevelFilter::WARN));
     let set = |name| Some((name, surroundings.text(name)?));
     let Some((name, text)) = set("LICTOR_LOG").or_else(|| set("RUST_LOG")) else { return plain };
     match text.replace(' ', "").trim_matches(',').parse::<Targets>() {

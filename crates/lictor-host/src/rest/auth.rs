@@ -39,7 +39,7 @@ impl APerson {
     }
 }
 
-pub(super) fn authenticate(host: &Host, headers: &HeaderMap) -> Result<Identity, Problem> {
+pub(crate) fn authenticate(host: &Host, headers: &HeaderMap) -> Result<Identity, Problem> {
     let unknown = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
     let value = headers.get(header::AUTHORIZATION).map(|value| str::from_utf8(value.as_bytes()));
     let bearer = value.and_then(Result::ok).and_then(|value| value.split_once(' '));

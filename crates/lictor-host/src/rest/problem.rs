@@ -94,7 +94,7 @@ impl From<Refusal> for Problem {
     }
 }
 
-pub(super) fn status_of(code: RefusalCode) -> StatusCode {
+pub(crate) fn status_of(code: RefusalCode) -> StatusCode {
     match code {
         RefusalCode::InvalidArguments => StatusCode::BAD_REQUEST,
         RefusalCode::UnknownTool => StatusCode::NOT_FOUND,

@@ -17,7 +17,7 @@ use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::rest::{self, Problem};
+use crate::rest::Problem;
 use crate::{Host, HostError};
 
 const BACKLOG: u32 = 1024;
@@ -61,15 +61,15 @@ impl Listener {
         self.address
     }
 
-    pub(super) fn serve(self, host: Host) -> Connections {
+    pub(super) fn serve(self, host: Host, routes: Router) -> Connections {
         let (stop, open) = (CancellationToken::new(), TaskTracker::new());
-        let accepting = self.accept(host, stop.clone(), open.clone());
+        let accepting = self.accept(host, routes, stop.clone(), open.clone());
         tokio::spawn(stop.clone().run_until_cancelled_owned(accepting));
         Connections { stop, open }
     }
 
-    async fn accept(self, host: Host, stop: CancellationToken, open: TaskTracker) {
-        let (routes, turned_away) = (rest::router(host.clone()), TaskTracker::new());
+    async fn accept(self, host: Host, routes: Router, stop: CancellationToken, open: TaskTracker) {
+        let turned_away = TaskTracker::new();
         let busy = Router::new().fallback(async || {
             let detail =
                 "The host has as many connections as limits.connections allows. Try again shortly.";

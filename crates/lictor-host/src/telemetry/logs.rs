@@ -50,7 +50,9 @@ impl LogQueue {
             LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
         };
         // A warning still names its call when the level is above that of the call's span.
-        let spans = filter_fn(|site| site.is_span() && *site.level() <= Level::INFO);
+        let spans = filter_fn(|site| {
+            site.is_span() && *site.level() <= Level::INFO && !site.target().starts_with("rmcp")
+        });
         lines
             .with_filter(config.log_filter.clone().or(spans.with_max_level_hint(LevelFilter::INFO)))
     }

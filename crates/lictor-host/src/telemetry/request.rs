@@ -37,8 +37,30 @@ pub fn request_span(method: &Method, route: &str, headers: &HeaderMap) -> Span {
             )
         };
     }
-    let Some(parent) = remote_parent(headers) else { return server_span!(FRESH) };
-    let span = server_span!(CONTINUED);
+    let traceparent = headers.get("traceparent").and_then(|value| value.to_str().ok());
+    let Some(parent) = remote_parent(traceparent) else { return server_span!(FRESH) };
+    child_of(parent, server_span!(CONTINUED))
+}
+
+/// The server span for an MCP message on standard input.
+pub fn piped_request_span(traceparent: Option<&str>) -> Span {
+    macro_rules! server_span {
+        ($target:expr) => {
+            tracing::debug_span!(
+                target: $target,
+                parent: None,
+                "request",
+                otel.name = "mcp",
+                otel.kind = "server",
+                network.transport = "pipe",
+            )
+        };
+    }
+    let Some(parent) = remote_parent(traceparent) else { return server_span!(FRESH) };
+    child_of(parent, server_span!(CONTINUED))
+}
+
+fn child_of(parent: Context, span: Span) -> Span {
     // It fails only where nothing is tracing.
     let _ = span.set_parent(parent);
     span
@@ -54,9 +76,8 @@ pub fn record_status(span: &Span, status: StatusCode) {
 
 /// `tracestate` is left behind: it is an agent's free text, and would leave with outgoing
 /// requests unseen by any rule or approver.
-fn remote_parent(headers: &HeaderMap) -> Option<Context> {
-    let value = headers.get("traceparent")?.to_str().ok()?;
-    let carrier = HashMap::from([("traceparent".to_owned(), value.to_owned())]);
+fn remote_parent(traceparent: Option<&str>) -> Option<Context> {
+    let carrier = HashMap::from([("traceparent".to_owned(), traceparent?.to_owned())]);
     let parent = TraceContextPropagator::new().extract_with_context(&Context::new(), &carrier);
     let is_valid = parent.span().span_context().is_valid();
     is_valid.then_some(parent)

@@ -50,7 +50,8 @@ fn pass_through() -> Box<dyn Layer<Registry> + Send + Sync> {
 }
 
 fn is_traced(site: &Metadata<'_>) -> bool {
-    *site.level() <= Level::INFO || [FRESH, CONTINUED].contains(&site.target())
+    let is_rmcp = site.target().starts_with("rmcp");
+    (*site.level() <= Level::INFO && !is_rmcp) || [FRESH, CONTINUED].contains(&site.target())
 }
 
 fn may_carry(site: &Metadata<'_>) -> bool {

@@ -1,0 +1,57 @@
+//! A reply, as the result or the error of an MCP request.
+
+use lictor_core::RefusalCode;
+use lictor_tools::{Reply, Status};
+use rmcp::ErrorData;
+use rmcp::model::{CallToolResult, ErrorCode};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::catalog;
+
+/// A call that did not complete, where the method has no result that could say so. It lies outside
+/// the range that JSON-RPC reserves.
+const NOT_COMPLETED: ErrorCode = ErrorCode(-31000);
+
+/// The reply itself. Some clients show a model only the text, and others only the structure.
+pub(super) fn of_reply(reply: &Reply, marks_errors: bool) -> CallToolResult {
+    let went_wrong =
+        matches!(reply.status, Status::Refused | Status::Failed | Status::OutcomeUnknown);
+    if went_wrong && marks_errors {
+        CallToolResult::structured_error(json!(reply))
+    } else {
+        CallToolResult::structured(json!(reply))
+    }
+}
+
+/// What the upstream answered, if the call completed and its result is still kept.
+pub(super) fn of_upstream<T: DeserializeOwned>(reply: &Reply) -> Option<T> {
+    let mut result = reply.result.clone().filter(|_| reply.status == Status::Completed)?;
+    // What one caller was allowed to see is not for a shared cache, and each look is judged anew.
+    for hint in ["ttlMs", "cacheScope"] {
+        result.as_object_mut()?.remove(hint);
+    }
+    catalog::typed(result)
+}
+
+/// For prompts, resources and completions: the result, or an error whose `data` is the reply.
+pub(super) fn or_error<T: DeserializeOwned>(
+    reply: &Reply,
+    uri: Option<&str>,
+) -> Result<T, ErrorData> {
+    of_upstream(reply).ok_or_else(|| error(reply, uri))
+}
+
+fn error(reply: &Reply, uri: Option<&str>) -> ErrorData {
+    let code = match reply.refusal {
+        Some(RefusalCode::UnknownTool) if uri.is_some() => ErrorCode::RESOURCE_NOT_FOUND,
+        Some(RefusalCode::UnknownTool | RefusalCode::InvalidArguments) => ErrorCode::INVALID_PARAMS,
+        _ => NOT_COMPLETED,
+    };
+    let message = reply.message.as_ref().or(reply.next_step.as_ref()).cloned();
+    let mut data = json!(reply);
+    if let Some(uri) = uri {
+        data["uri"] = uri.into();
+    }
+    ErrorData::new(code, message.unwrap_or("The result cannot be given.".into()), Some(data))
+}

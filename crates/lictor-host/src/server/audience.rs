@@ -1,0 +1,61 @@
+//! Whom a process serves, and all that follows from it.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use axum::Router;
+use lictor_core::Secrets;
+
+use crate::config::Config;
+use crate::host::Ingredients;
+use crate::identity::Identities;
+use crate::{Host, HostError, answer, rest};
+
+#[derive(Clone)]
+pub(super) enum Audience {
+    /// Everyone with a token, at `server.listen`.
+    Network,
+    /// This agent, on standard streams. The listener has only the page at which people answer.
+    Piped(String),
+}
+
+impl Audience {
+    pub(super) fn address(&self, config: &Config) -> SocketAddr {
+        match self {
+            Self::Network => config.listen,
+            Self::Piped(_) => (Ipv4Addr::LOCALHOST, 0).into(),
+        }
+    }
+
+    pub(super) fn routes(&self, host: Host) -> Router {
+        match self {
+            Self::Network => rest::router(host),
+            Self::Piped(_) => answer::router(host),
+        }
+    }
+
+    pub(super) async fn identities(
+        &self,
+        config: &Config,
+        secrets: &Secrets,
+    ) -> Result<Identities, HostError> {
+        match self {
+            Self::Network => Ok(Identities::load(config, secrets).await?),
+            Self::Piped(_) => Ok(Identities::load_without_agents_tokens(config, secrets).await?),
+        }
+    }
+
+    pub(super) async fn ingredients(
+        &self,
+        config: &Config,
+        identities: Identities,
+        listener: SocketAddr,
+        secrets: &Secrets,
+    ) -> Result<Ingredients, HostError> {
+        let ingredients = Ingredients::gather(config, identities, listener, secrets).await?;
+        Ok(match self {
+            Self::Network => ingredients,
+            // `server.public_url` leads to a `serve`, which may not be running.
+            Self::Piped(_) => ingredients.linking_to(listener),
+        })
+    }
+}
