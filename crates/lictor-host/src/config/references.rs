@@ -64,6 +64,18 @@ impl<'a> References<'a> {
     }
 
     fn command(&mut self, key: &[&str], words: &[String]) -> Result<Secret, ConfigError> {
+        let directory = self.places.base(key);
+        let (program, arguments) = self.program(key, words, &directory)?;
+        Ok(Secret::command(program, arguments).in_dir(directory))
+    }
+
+    /// Finds the program of a command that will run in `cwd`, and protects it and its scripts.
+    pub(super) fn program<'w>(
+        &mut self,
+        key: &[&str],
+        words: &'w [String],
+        cwd: &Path,
+    ) -> Result<(PathBuf, &'w [String]), ConfigError> {
         let layers = self.places.layers;
         let Some((name, arguments)) = words.split_first() else {
             return Err(layers.mistake(key, "the command is empty; name a program"));
@@ -84,8 +96,8 @@ impl<'a> References<'a> {
         }
         // Earlier places on PATH too: a program put there would be run after the next reload.
         candidates.iter().for_each(|candidate| self.protect_from_writes(candidate));
-        arguments.iter().for_each(|argument| self.protect_scripts(argument, &directory));
-        Ok(Secret::command(program, arguments).in_dir(directory))
+        arguments.iter().for_each(|argument| self.protect_scripts(argument, cwd));
+        Ok((program.clone(), arguments))
     }
 
     /// The places on PATH where `name` is looked for, up to the one that has it.

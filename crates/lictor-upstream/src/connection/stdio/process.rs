@@ -52,6 +52,7 @@ impl Process {
         let leader = watchdog.as_ref().and_then(pid);
         let spawned = command.process_group(Pid::as_raw(leader)).spawn();
         let mut server = spawned.map_err(|error| {
+            let _ = leader.map(|group| kill_process_group(group, Signal::KILL));
             let (program, cwd) = (launch.program.display(), launch.cwd.display());
             format!("cannot be started as {program} in {cwd}: {error}")
         })?;
