@@ -52,6 +52,8 @@ pub(crate) enum Command {
     Grants(Desk<Grants>),
     /// Show where each budget stands
     Budgets(Desk<Budgets>),
+    /// Give an agent an MCP address that needs no token, and revoke it
+    Connectors(Desk<Connectors>),
     /// Export or verify the journal
     #[command(subcommand)]
     Audit(Audit),
@@ -196,6 +198,24 @@ pub(crate) enum Budgets {
     List,
     /// Show one budget's allowances
     Show { budget_id: String },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Connectors {
+    /// List the agents that have an address
+    List,
+    /// Print a new address, once. Any that the agent had stops working
+    Create {
+        /// Whose it is
+        #[arg(long, value_name = "NAME")]
+        agent: String,
+    },
+    /// End an agent's address
+    Revoke {
+        /// Whose it is
+        #[arg(long, value_name = "NAME")]
+        agent: String,
+    },
 }
 
 #[derive(Subcommand)]

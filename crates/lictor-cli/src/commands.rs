@@ -5,6 +5,7 @@ mod approvals;
 mod audit;
 mod books;
 mod calls;
+mod connectors;
 mod explain;
 mod questions;
 mod mcp;
@@ -33,6 +34,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Questions(desk) => questions::run(&source, desk).await,
         Command::Grants(desk) => books::grants(&source, desk).await,
         Command::Budgets(desk) => books::budgets(&source, desk).await,
+        Command::Connectors(desk) => connectors::run(&source, desk).await,
         Command::Audit(audit) => audit::run(&source, audit).await,
         Command::Accept(accept) => accept::run(accept).await,
     }

@@ -5,6 +5,7 @@
 //! one handle's changes apply in that order. A read sees the changes queued before it.
 
 mod changes;
+mod connectors;
 mod queries;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use self::changes::*;
+pub use self::connectors::*;
 pub use self::queries::*;
 use crate::journal::Entry;
 use crate::{Call, CallId, Digest, DigestKey, Grant, GrantId};
@@ -86,6 +88,10 @@ pub trait Backend: Send + Sync + 'static {
     fn credit(&self, credit: Credit) -> Pending<Result<(), Conflict>>;
     /// Ends a remembered grant.
     fn revoke(&self, grant: GrantId, person: String) -> Pending<Result<Grant, Conflict>>;
+    /// Gives an agent the connector address whose secret has this hash, and revokes any other.
+    fn connect(&self, agent: String, hash: Digest, person: String) -> Pending<Connector>;
+    /// Revokes an agent's connector address.
+    fn disconnect(&self, agent: String, person: String) -> Pending<Result<Connector, Conflict>>;
     /// Notes whether a call's caller is still without its outcome.
     fn set_undelivered(&self, call: CallId, undelivered: bool) -> Pending<()>;
     /// Writes a record that belongs to no call.
@@ -104,6 +110,8 @@ pub trait Backend: Send + Sync + 'static {
     fn calls(&self, filter: CallFilter) -> Pending<Page<Call, CallId>>;
     /// The grants that can still be used, of one agent or of all.
     fn grants(&self, agent: Option<String>) -> Pending<Vec<Grant>>;
+    /// The connector addresses in order of agent: all of them, or the one with this hash.
+    fn connectors(&self, hash: Option<Digest>) -> Pending<Vec<Connector>>;
     /// The ledger's accounts whose window is open.
     fn accounts(&self) -> Pending<Vec<Account>>;
     /// A page of records, in order. It is empty only if there are no more.

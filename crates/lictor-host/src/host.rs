@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use lictor_core::Secrets;
@@ -9,7 +10,7 @@ use lictor_core::store::StoreError;
 use lictor_fs::Workspace;
 use lictor_http::Client;
 use lictor_layers::parts::{self, Insides};
-use lictor_layers::{Kernel, KernelBuilder};
+use lictor_layers::{Kernel, KernelBuilder, Secret};
 use lictor_store::sqlite::Sqlite;
 use lictor_tools::Tools;
 use lictor_upstream::Upstreams;
@@ -19,6 +20,8 @@ use crate::config::{Config, ConfigError, DoorLimits, McpConfig};
 use crate::identity::{Identities, IdentityError};
 use crate::telemetry::{Telemetry, TelemetryError};
 use crate::{state, tools};
+
+const SECRET_FILES_EVERY: Duration = Duration::from_millis(250);
 
 /// Why a host did not start, or did not take a new configuration.
 #[derive(Debug, thiserror::Error)]
@@ -66,7 +69,11 @@ pub(crate) struct Composition {
     /// The same through every reload, which changes only what it holds.
     pub(crate) upstreams: Upstreams,
     pub(crate) limits: DoorLimits,
+    secrets: Vec<Secret>,
     pub(crate) mcp: McpConfig,
+    /// The start of the addresses that it gives out.
+    pub(crate) base_url: String,
+    pub(crate) public_url: Option<url::Url>,
 }
 
 /// The raw services and the tokens: everything about a configuration that can still fail.
@@ -122,7 +129,10 @@ impl Ingredients {
             tools,
             upstreams,
             limits: config.limits,
+            secrets: config.secrets.clone(),
             mcp: config.mcp.clone(),
+            base_url: self.base_url,
+            public_url: config.public_url.clone(),
         }
     }
 }
@@ -168,16 +178,27 @@ impl Host {
         };
         let store = Sqlite::new(&config.state_dir).existing();
         let kernel = parts::without_lease(open(config, store, secrets).await?);
-        let tools = Tools::new(&kernel, []).with_address(&config.base_url(config.listen));
+        let base_url = config.base_url(config.listen);
+        let tools = Tools::new(&kernel, []).with_address(&base_url);
         let current = Composition {
-            identities,
+            identities: identities.and_agents_by_name(config),
             tools,
             upstreams: Upstreams::new(&kernel),
+            secrets: Vec::new(),
             limits: config.limits,
             mcp: config.mcp.clone(),
+            base_url,
+            public_url: config.public_url.clone(),
         };
         let current = Arc::new(ArcSwap::from_pointee(current));
         Ok(Self { kernel, telemetry: None, current, reloaded: watch::Sender::new(()) })
+    }
+
+    /// Makes the store and the people's tokens if they are not there, as the first `serve` would.
+    pub async fn prepare(config: &Config) -> Result<(), HostError> {
+        Identities::generate_for_people(config).await?;
+        drop(open(config, Sqlite::new(&config.state_dir), Secrets::new()).await?);
+        state::claim(config)
     }
 
     /// The kernel, for a command that reads the journal.
@@ -211,6 +232,17 @@ impl Host {
     /// Changes each time a new configuration is in force.
     pub(crate) fn reloads(&self) -> watch::Receiver<()> {
         self.reloaded.subscribe()
+    }
+
+    /// Reads the secret files again and again, so that a new value is scrubbed before its first use.
+    pub(crate) async fn follow_secret_files(self) {
+        loop {
+            tokio::time::sleep(SECRET_FILES_EVERY).await;
+            for secret in self.current().secrets.iter().filter(|secret| secret.is_file()) {
+                // A request that needs it will say what is wrong.
+                drop(secret.reveal(self.kernel.secrets()).await);
+            }
+        }
     }
 
     pub(crate) fn current(&self) -> Arc<Composition> {

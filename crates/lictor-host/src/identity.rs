@@ -80,14 +80,22 @@ impl Identities {
         secrets: &Secrets,
     ) -> Result<Self, IdentityError> {
         Self::generate_for_people(config).await?;
-        let mut identities = Self::load_people(config, secrets).await?;
+        let identities = Self::load_people(config, secrets).await?;
         for agent in &config.agents {
-            let identity = Identity::Agent(agent.caller.clone());
+            let holder = Holder { kind: Kind::Agent, name: &agent.name };
             // Read only so that it is scrubbed from replies, where it can be read at all.
-            drop(identity.holder().read_token(config, agent.token.as_ref(), secrets).await);
-            identities.known.push((Digest::of(lictor_core::random::<32>()), identity));
+            drop(holder.read_token(config, agent.token.as_ref(), secrets).await);
         }
-        Ok(identities)
+        Ok(identities.and_agents_by_name(config))
+    }
+
+    /// Adds the agents, for [`agent`](Self::agent) to find. No token authenticates as one of them.
+    pub(crate) fn and_agents_by_name(mut self, config: &Config) -> Self {
+        for agent in &config.agents {
+            let of_no_token = Digest::from(lictor_core::random::<32>());
+            self.known.push((of_no_token, Identity::Agent(agent.caller.clone())));
+        }
+        self
     }
 
     /// Generates the people's tokens that the configuration leaves out, as `serve` would.

@@ -4,6 +4,7 @@
 
 pub mod answer;
 pub mod config;
+mod connector;
 mod explain;
 mod host;
 pub mod identity;

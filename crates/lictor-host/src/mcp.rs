@@ -14,5 +14,5 @@ mod stdio;
 mod updates;
 mod visit;
 
-pub(crate) use self::http::router;
+pub(crate) use self::http::door;
 pub(crate) use self::stdio::serve as serve_standard_streams;

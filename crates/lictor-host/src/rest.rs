@@ -5,6 +5,7 @@ mod auth;
 mod body;
 mod books;
 mod calls;
+mod connectors;
 mod events;
 mod health;
 mod openapi;
@@ -14,6 +15,8 @@ mod questions;
 mod route;
 mod routes;
 mod tools;
+
+use std::collections::BTreeSet;
 
 use axum::Router;
 use axum::extract::{MatchedPath, Request};
@@ -31,8 +34,10 @@ use crate::{Host, mcp, telemetry};
 
 /// Every route, served from `host`.
 pub fn router(host: Host) -> Router {
-    let mcp = mcp::router(&host).layer(middleware::map_response(async |all| private(all)));
-    router_of(routes::all(), host).merge(mcp)
+    let door = mcp::door(&host).layer(middleware::map_response(async |all| private(all)));
+    let paths: BTreeSet<_> = routes::mcp().iter().map(|operation| operation.path).collect();
+    let rest = router_of(routes::rest(), host);
+    paths.into_iter().fold(rest, |router, path| router.route(path, door.clone()))
 }
 
 pub(crate) fn router_of(routes: Vec<Route>, host: Host) -> Router {

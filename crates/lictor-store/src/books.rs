@@ -4,6 +4,7 @@
 //! changes can share a commit.
 
 mod admission;
+mod connectors;
 mod decisions;
 mod ledger;
 mod outcomes;

@@ -41,6 +41,10 @@ pub enum Kind {
     Granted,
     /// A remembered approval was withdrawn.
     Revoked,
+    /// An agent was given a connector address.
+    ConnectorCreated,
+    /// An agent's connector address was ended, or replaced.
+    ConnectorRevoked,
     /// A charge was given back.
     Credited,
     /// An instance began to enforce a policy.

@@ -8,13 +8,14 @@ use rmcp::model::{
 };
 use rmcp::service::SubscriptionSink;
 use rmcp::{Peer, RoleServer};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::catalog;
 use crate::Host;
 use crate::host::Composition;
 
 /// Follows one agent's lists: its tools, its prompts and its resources.
+#[derive(Clone)]
 pub(super) struct Changes {
     host: Host,
     agent: String,
@@ -22,9 +23,15 @@ pub(super) struct Changes {
 }
 
 impl Changes {
-    pub(super) fn from_now(host: &Host, agent: &str) -> Self {
-        let seen = lists(&host.current(), agent).unwrap_or_default();
-        Self { host: host.clone(), agent: agent.to_owned(), seen }
+    /// Starts following, if this message begins to listen. That is done before it is acknowledged,
+    /// so that no change after the acknowledgement is missed.
+    pub(super) fn asked_by(message: &Value, host: &Host, agent: &str) -> Option<Self> {
+        let method = message["method"].as_str()?;
+        if !["subscriptions/listen", "notifications/initialized"].contains(&method) {
+            return None;
+        }
+        let seen = lists(&host.current(), agent)?;
+        Some(Self { host: host.clone(), agent: agent.to_owned(), seen })
     }
 
     /// For a 2025 session, which hears of every list.
@@ -51,6 +58,7 @@ impl Changes {
             // Subscribed before the lists are read, so that no change falls between the two.
             let mut reloads = self.host.reloads();
             let current = self.host.current();
+            let mut upstreams = current.upstreams.changes();
             let now = lists(&current, &self.agent)?;
             let before = std::mem::replace(&mut self.seen, now);
             let notifications = [
@@ -68,6 +76,7 @@ impl Changes {
             tokio::select! {
                 () = Insides(&self.host.kernel).draining() => return None,
                 changed = reloads.changed() => changed.ok()?,
+                changed = upstreams.changed() => changed.ok()?,
             }
         }
     }
@@ -75,6 +84,11 @@ impl Changes {
 
 fn lists(current: &Composition, agent: &str) -> Option<[Digest; 3]> {
     let caller = current.identities.agent(agent)?;
-    let lists = [json!(catalog::tools(current, &caller)), json!([]), json!([])];
+    let upstreams = &current.upstreams;
+    let lists = [
+        json!(catalog::tools(current, &caller)),
+        json!(upstreams.prompts(&caller)),
+        json!([upstreams.resources(&caller), upstreams.resource_templates(&caller)]),
+    ];
     Some(lists.map(|list| Digest::of(list.to_string())))
 }

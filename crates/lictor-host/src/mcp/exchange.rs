@@ -132,9 +132,16 @@ impl Exchange<'_> {
             Err(refusal) => (Err(refusal), None, None),
         };
         let caller = self.visit.caller.clone();
+        let over_http = self.context.extensions.get::<axum::http::request::Parts>();
+        let presence =
+            over_http.and_then(|head| head.extensions.get().cloned()).unwrap_or_default();
         let calling = self.wanted.relay(&self.context.peer, |notify| {
-            let observer =
-                Observer { notify, cancel: self.visit.cancellation(), client: self.client() };
+            let observer = Observer {
+                notify,
+                cancel: self.visit.cancellation(),
+                client: self.client(),
+                presence,
+            };
             self.tools.call(Invocation { caller, tool, arguments, key, wait, observer })
         });
         calling.await

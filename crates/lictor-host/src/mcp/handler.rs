@@ -17,7 +17,6 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::changes::Changes;
 use super::exchange::{Answer, Exchange, Wish, is_in_session};
 use super::updates::Wanted;
 use super::visit::Visit;
@@ -106,14 +105,19 @@ impl ServerHandler for Handler {
             Answer::InputRequired(required) => return Ok(required.into()),
             Answer::Reply(reply) => reply,
         };
+        if let Some(error) =
+            results::missing_capability(&reply).filter(|_| !is_in_session(&context))
+        {
+            return Err(error);
+        }
         let marks_errors = current.mcp.marks_errors(Visit::of(&context.extensions)?.caller.agent());
         let passed_on = is_upstream.then(|| results::of_upstream(&reply)).flatten();
         Ok(passed_on.unwrap_or_else(|| results::of_reply(&reply, marks_errors)).into())
     }
 
     async fn list_prompts(&self, page: Page, context: Context) -> Answered<ListPromptsResult> {
-        let _caller = &lister(page, &context)?.caller;
-        let prompts = Vec::new();
+        let caller = &lister(page, &context)?.caller;
+        let prompts = self.host.current().upstreams.prompts(caller);
         Ok(ListPromptsResult::with_all_items(catalog::all_typed(prompts)))
     }
 
@@ -138,8 +142,8 @@ impl ServerHandler for Handler {
     }
 
     async fn list_resources(&self, page: Page, context: Context) -> Answered<ListResourcesResult> {
-        let _caller = &lister(page, &context)?.caller;
-        let resources = Vec::new();
+        let caller = &lister(page, &context)?.caller;
+        let resources = self.host.current().upstreams.resources(caller);
         Ok(ListResourcesResult::with_all_items(catalog::all_typed(resources)))
     }
 
@@ -148,8 +152,8 @@ impl ServerHandler for Handler {
         page: Page,
         context: Context,
     ) -> Answered<ListResourceTemplatesResult> {
-        let _caller = &lister(page, &context)?.caller;
-        let templates = Vec::new();
+        let caller = &lister(page, &context)?.caller;
+        let templates = self.host.current().upstreams.resource_templates(caller);
         Ok(ListResourceTemplatesResult::with_all_items(catalog::all_typed(templates)))
     }
 
@@ -193,9 +197,9 @@ impl ServerHandler for Handler {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let Ok(visit) = Visit::of(&context.extensions) else { return };
-        if !self.is_announcing.swap(true, Ordering::Relaxed) {
-            let changes = Changes::from_now(&self.host, visit.caller.agent());
+        if let Ok(Some(changes)) = Visit::of(&context.extensions).map(|visit| visit.changes.clone())
+            && !self.is_announcing.swap(true, Ordering::Relaxed)
+        {
             let announcing = changes.announce_in_session(context.peer);
             tokio::spawn(self.closing.clone().run_until_cancelled_owned(announcing));
         }
@@ -208,7 +212,7 @@ impl ServerHandler for Handler {
 
     async fn listen(&self, context: SubscriptionContext) -> Answered<()> {
         let visit = Visit::of(&context.request_context().extensions)?;
-        let changes = Changes::from_now(&self.host, visit.caller.agent());
+        let Some(changes) = visit.changes.clone() else { return Ok(()) };
         tokio::select! {
             () = changes.announce_to(context.sink()) => {}
             () = context.cancelled() => {}

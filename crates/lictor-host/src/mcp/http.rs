@@ -7,13 +7,13 @@ mod sessions;
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::body::Body;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::any;
-use axum::{Json, Router};
+use axum::routing::{MethodRouter, any};
 use futures_util::StreamExt;
 use lictor_layers::parts::Insides;
 use lictor_policy::Caller;
@@ -26,6 +26,7 @@ use tracing::Span;
 
 use self::pass::Pass;
 use self::sessions::Sessions;
+use super::changes::Changes;
 use super::handler::Handler;
 use super::message;
 use super::visit::Visit;
@@ -58,8 +59,8 @@ impl Rejected {
     }
 }
 
-/// `/mcp`, for an agent's token.
-pub(crate) fn router(host: &Host) -> Router {
+/// The door, for `/mcp` and the connector addresses under it. Clones share their sessions.
+pub(crate) fn door(host: &Host) -> MethodRouter {
     // The host's own checks of size, Host and Origin come first, and follow a reload.
     let config = (StreamableHttpServerConfig::default().disable_allowed_hosts())
         .with_max_request_body_bytes(usize::MAX)
@@ -69,7 +70,7 @@ pub(crate) fn router(host: &Host) -> Router {
     let handler = move || Ok(Handler::new(for_handlers.clone(), CancellationToken::new()));
     let protocol = StreamableHttpService::new(handler, sessions.manager(), config);
     let endpoint = Arc::new(Endpoint { host: host.clone(), sessions, protocol });
-    Router::new().route("/mcp", any(serve)).with_state(endpoint)
+    any(serve).with_state(endpoint)
 }
 
 async fn serve(
@@ -98,7 +99,7 @@ impl Endpoint {
         head.headers.remove(header::AUTHORIZATION);
         head.extensions.clear();
 
-        let (message, _share) = match head.method {
+        let (message, share) = match head.method {
             Method::POST => read(&head, body, self.host.current().limits).await?,
             _ => (Value::Null, None),
         };
@@ -109,7 +110,7 @@ impl Endpoint {
         let is_standing = head.method == Method::GET;
         let (response, present) = self.clone().deliver(head, message, caller, span.clone()).await?;
         telemetry::record_status(&span, response.status());
-        Ok(self.while_admitted(response, pass, is_standing, present))
+        Ok(self.while_admitted(response, pass, is_standing, (present, share)))
     }
 
     /// The guard is to be kept for as long as the client may still get the answer.
@@ -127,7 +128,8 @@ impl Endpoint {
         let ticket = ticket.map_err(|error| Rejected::bad(&message, &error))?;
         let hung_up = CancellationToken::new();
         let present = hung_up.clone().drop_guard();
-        head.extensions.insert(Visit { caller, hung_up, ticket, span });
+        let changes = Changes::asked_by(&message, &self.host, &agent);
+        head.extensions.insert(Visit { caller, hung_up, ticket, changes, span });
         let request = Request::from_parts(head, Body::from(message.to_string()));
         drop(message);
         if !is_opening {
@@ -143,13 +145,13 @@ impl Endpoint {
     }
 
     /// Ends a stream when its pass lapses. A standing one, which no answer will end, also ends
-    /// when the host drains.
+    /// when the host drains. `held` lasts as long as the response does.
     fn while_admitted(
         &self,
         response: Response,
         pass: Pass,
         is_standing: bool,
-        present: DropGuard,
+        held: (DropGuard, Share),
     ) -> Response {
         let kind = response.headers().get(header::CONTENT_TYPE);
         if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
@@ -157,7 +159,7 @@ impl Endpoint {
         }
         let host = self.host.clone();
         let ended = async move {
-            let _present = present;
+            let _held = held;
             tokio::select! {
                 () = pass.lapsed(&host) => {}
                 () = Insides(&host.kernel).draining(), if is_standing => {}

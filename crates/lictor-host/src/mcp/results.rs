@@ -39,14 +39,32 @@ pub(super) fn or_error<T: DeserializeOwned>(
     reply: &Reply,
     uri: Option<&str>,
 ) -> Result<T, ErrorData> {
-    of_upstream(reply).ok_or_else(|| error(reply, uri))
+    of_upstream(reply).ok_or_else(|| missing_capability(reply).unwrap_or_else(|| error(reply, uri)))
+}
+
+/// The one failure of a tool that 2026-07-28 requires to be a JSON-RPC error.
+pub(super) fn missing_capability(reply: &Reply) -> Option<ErrorData> {
+    upstreams_error(reply)
+        .filter(|error| error.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY)
+}
+
+fn upstreams_error(reply: &Reply) -> Option<ErrorData> {
+    let message =
+        reply.message.as_ref().filter(|_| reply.code.as_deref() == Some("upstream_error"));
+    serde_json::from_value(lictor_upstream::relayed_error(message?)?).ok()
 }
 
 fn error(reply: &Reply, uri: Option<&str>) -> ErrorData {
+    // Any other code would speak of the upstream's connection as if it were the client's.
+    let is_about_the_request = |code: &ErrorCode| {
+        [ErrorCode::INVALID_PARAMS, ErrorCode::RESOURCE_NOT_FOUND, ErrorCode::INTERNAL_ERROR]
+            .contains(code)
+    };
+    let relayed = upstreams_error(reply).map(|error| error.code).filter(is_about_the_request);
     let code = match reply.refusal {
-        Some(RefusalCode::UnknownTool) if uri.is_some() => ErrorCode::RESOURCE_NOT_FOUND,
-        Some(RefusalCode::UnknownTool | RefusalCode::InvalidArguments) => ErrorCode::INVALID_PARAMS,
-        _ => NOT_COMPLETED,
+        Some(RefusalCode::InvalidArguments) if uri.is_some() => ErrorCode::RESOURCE_NOT_FOUND,
+        Some(RefusalCode::InvalidArguments) => ErrorCode::INVALID_PARAMS,
+        _ => relayed.unwrap_or(NOT_COMPLETED),
     };
     let message = reply.message.as_ref().or(reply.next_step.as_ref()).cloned();
     let mut data = json!(reply);

@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::lines::Line;
 use self::output::Output;
+use super::changes::Changes;
 use super::handler::Handler;
 use super::message::{self, OpenRequests};
 use super::visit::Visit;
@@ -99,7 +100,8 @@ impl Reader {
         })?;
         let (ticket, hung_up) = (self.requests.admit(message)?, self.hung_up.clone());
         let span = telemetry::piped_request_span(message::traceparent(message));
-        typed.insert_extension(Visit { caller, hung_up, ticket, span });
+        let changes = Changes::asked_by(message, &self.host, &self.agent);
+        typed.insert_extension(Visit { caller, hung_up, ticket, changes, span });
         Ok(typed)
     }
 }

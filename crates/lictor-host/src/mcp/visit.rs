@@ -9,6 +9,7 @@ use rmcp::model::Extensions;
 use tokio_util::sync::CancellationToken;
 use tracing::Span;
 
+use super::changes::Changes;
 use super::message::Ticket;
 
 /// One admitted message. It comes with each message, and not with the session, so that a reload
@@ -20,6 +21,8 @@ pub(super) struct Visit {
     pub(super) hung_up: CancellationToken,
     /// A request's place in its session, if it is in one.
     pub(super) ticket: Option<Arc<Ticket>>,
+    /// What to announce, if the message begins to listen.
+    pub(super) changes: Option<Changes>,
     pub(super) span: Span,
 }
 

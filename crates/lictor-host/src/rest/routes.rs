@@ -3,18 +3,63 @@
 use axum::http::{Method, StatusCode};
 use serde_json::{Map, Value};
 
-use super::{Route, approvals, books, calls, events, health, openapi, params, questions, tools};
+use super::{
+    Route, approvals, books, calls, connectors, events, health, openapi, params, questions, tools,
+};
 use crate::openapi::Audience::{self, Agent, Approver, Auditor, Operator, Public};
-use crate::openapi::{Outcome, Shape};
+use crate::openapi::{Operation, Outcome, Shape};
 
 const PEOPLE: &[Audience] = &[Approver, Operator, Auditor];
 const AGENTS_AND_PEOPLE: &[Audience] = &[Agent, Approver, Operator, Auditor];
 
-pub(super) fn all() -> Vec<Route> {
-    [tools(), calls(), approvals(), questions(), books(), the_host()]
+pub(super) fn operations() -> Vec<Operation> {
+    rest().into_iter().map(|route| route.operation).chain(mcp()).collect()
+}
+
+pub(super) fn rest() -> Vec<Route> {
+    [tools(), calls(), approvals(), questions(), books(), connectors(), the_host()]
         .into_iter()
         .flatten()
         .collect()
+}
+
+/// The MCP door takes every method on these paths, and the protocol defines the rest.
+pub(super) fn mcp() -> Vec<Operation> {
+    let (send, listen, end) =
+        ("Send an MCP message.", "Listen to an MCP session.", "End an MCP session.");
+    let (plain, connector) = ("/mcp", "/mcp/{secret}");
+    let rows = [
+        (Method::POST, plain, "sendMcp", send),
+        (Method::GET, plain, "listenMcp", listen),
+        (Method::DELETE, plain, "endMcp", end),
+        (Method::POST, connector, "sendMcpAtConnector", send),
+        (Method::GET, connector, "listenMcpAtConnector", listen),
+        (Method::DELETE, connector, "endMcpAtConnector", end),
+    ];
+    let message = Shape::of::<Map<String, Value>>();
+    let describe = |(method, path, id, summary)| {
+        let events = Outcome::text("text/event-stream", "JSON-RPC messages.");
+        let accepted = Outcome::empty(StatusCode::ACCEPTED);
+        let (bodies, outcomes) = match method {
+            Method::POST => (
+                vec![("application/json", message)],
+                vec![events, Outcome::json(StatusCode::OK, message), accepted],
+            ),
+            Method::GET => (Vec::new(), vec![events]),
+            _ => (Vec::new(), vec![accepted]),
+        };
+        let rejected = [Outcome::problem(), Outcome::json_error(message)];
+        Operation {
+            id,
+            summary,
+            audience: &[Agent],
+            is_secret_address: path == connector,
+            bodies,
+            outcomes: outcomes.into_iter().chain(rejected).collect(),
+            ..Operation::new(method, path)
+        }
+    };
+    rows.map(describe).into()
 }
 
 fn tools() -> Vec<Route> {
@@ -104,6 +149,20 @@ fn books() -> Vec<Route> {
             .query::<events::Start>()
             .header("Last-Event-ID", "The seq to resume after. It overrides `after`.")
             .answers([Outcome::text("text/event-stream", "One event a record; its id is seq.")]),
+    ]
+}
+
+fn connectors() -> Vec<Route> {
+    vec![
+        Route::get("/v1/connectors", connectors::list)
+            .named("listConnectors", "List the agents that have a connector address.")
+            .audience(&[Operator]),
+        Route::post("/v1/connectors/{agent}", connectors::create)
+            .named("createConnector", "Give an agent an MCP address, in place of any that it has.")
+            .audience(&[Operator]),
+        Route::post("/v1/connectors/{agent}/revoke", connectors::revoke)
+            .named("revokeConnector", "End an agent's connector address.")
+            .audience(&[Operator]),
     ]
 }
 

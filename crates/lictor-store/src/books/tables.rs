@@ -1,7 +1,7 @@
 //! The rows that the books keep, and what they need of a database.
 
 use lictor_core::journal::Record;
-use lictor_core::store::Subject;
+use lictor_core::store::{Connector, Subject};
 use lictor_core::{Call, CallId, CallState, Decimal, Digest, Grant, GrantId, Timestamp, Unit};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,6 +17,8 @@ pub(crate) struct Row {
     pub(crate) holds_key: bool,
     /// The instance that opened it, until that one has closed it.
     pub(crate) instance: Option<i64>,
+    /// The instance that parked it last.
+    pub(crate) parked_by: Option<i64>,
     pub(crate) request_seq: Option<i64>,
     pub(crate) bookings: Vec<Booking>,
 }
@@ -53,7 +55,7 @@ impl Row {
             outcome: None,
         };
         let (holds_key, bookings) = (subject.key.is_some(), Vec::new());
-        Self { call, holds_key, instance: None, request_seq: None, bookings }
+        Self { call, holds_key, instance: None, parked_by: None, request_seq: None, bookings }
     }
 }
 
@@ -114,6 +116,10 @@ pub(crate) trait Tables {
     fn grant(&self, id: GrantId) -> Result<Option<Grant>>;
     fn put_grant(&self, grant: &Grant) -> Result<()>;
     fn drop_grant(&self, id: GrantId) -> Result<()>;
+
+    fn put_connector(&self, connector: &Connector) -> Result<()>;
+    /// Removes an agent's connector, and gives it.
+    fn take_connector(&self, agent: &str) -> Result<Option<Connector>>;
 
     fn add_instance(&self, now: Timestamp) -> Result<i64>;
     fn drop_instance(&self, instance: i64) -> Result<()>;

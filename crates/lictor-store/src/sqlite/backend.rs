@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use lictor_core::journal::Entry;
 use lictor_core::store::{
-    Account, Admission, Answering, Asking, Backend, CallFilter, Closing, Conflict, Credit, Detail,
-    Note, Opening, Page, Parking, Pending, RecordFilter, Refused, Resolution, StoreError, Verdict,
+    Account, Admission, Answering, Asking, Backend, CallFilter, Closing, Conflict, Connector,
+    Credit, Detail, Note, Opening, Page, Parking, Pending, RecordFilter, Refused, Resolution,
+    StoreError, Verdict,
 };
 use lictor_core::{Call, CallId, Clock, Digest, DigestKey, Grant, GrantId, Timestamp};
 
@@ -33,8 +34,12 @@ impl Embedded {
     pub(super) fn open(directory: Directory, clock: Arc<dyn Clock>) -> Result<Self, StoreError> {
         let (connection, id, digest_key) = schema::open(&directory.database())?;
         let lease = Arc::default();
-        let author =
-            Author { store: id.clone(), clock: Arc::clone(&clock), lease: Arc::clone(&lease) };
+        let author = Author {
+            store: id.clone(),
+            clock: Arc::clone(&clock),
+            lease: Arc::clone(&lease),
+            file: directory.identify()?,
+        };
         let writer = Arc::new(Writer::start(connection, author)?);
         let readers = Readers::new(directory.database());
         let has_remains = Arc::default();
@@ -129,6 +134,14 @@ impl Backend for Embedded {
         self.writer.write(move |books| books.revoke(grant, &person))
     }
 
+    fn connect(&self, agent: String, hash: Digest, person: String) -> Pending<Connector> {
+        self.writer.write(move |books| books.connect(&agent, hash, &person))
+    }
+
+    fn disconnect(&self, agent: String, person: String) -> Pending<Result<Connector, Conflict>> {
+        self.writer.write(move |books| books.disconnect(&agent, &person))
+    }
+
     fn set_undelivered(&self, call: CallId, undelivered: bool) -> Pending<()> {
         self.writer.write(move |books| books.set_undelivered(call, undelivered))
     }
@@ -179,12 +192,17 @@ impl Backend for Embedded {
     }
 
     fn calls(&self, filter: CallFilter) -> Pending<Page<Call, CallId>> {
-        self.read(move |sql| sql.calls(&filter))
+        let (instance, now) = (self.lease.get().map(|lease| lease.instance), self.now());
+        self.read(move |sql| sql.calls(&filter, instance, now))
     }
 
     fn grants(&self, agent: Option<String>) -> Pending<Vec<Grant>> {
         let now = self.now();
         self.read(move |sql| sql.grants(agent.as_deref(), now))
+    }
+
+    fn connectors(&self, hash: Option<Digest>) -> Pending<Vec<Connector>> {
+        self.read(move |sql| sql.connectors(hash))
     }
 
     fn accounts(&self) -> Pending<Vec<Account>> {

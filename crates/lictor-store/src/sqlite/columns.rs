@@ -1,5 +1,6 @@
 //! How values are written in columns, and a call in its row.
 
+use lictor_core::store::Connector;
 use lictor_core::{Call, CallId, CallState, Digest, EffectKind, Timestamp};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Result, ToSql};
@@ -14,7 +15,8 @@ macro_rules! select_calls {
         concat!(
             "SELECT id, parent_id, agent, tool, action, effect, key, fingerprint, digest,
                     created_at, state, code, rule, holds_key, undelivered, asks, approvals,
-                    bookings, updated_at, expires_at, instance, request_seq, outcome_seq
+                    bookings, updated_at, expires_at, instance, request_seq, outcome_seq,
+                    parked_by
              FROM calls ",
             $($rest),+
         )
@@ -60,6 +62,7 @@ pub(super) fn call_row(row: &rusqlite::Row<'_>) -> Result<Row> {
         bookings: list(row, 17)?,
         instance: row.get(20)?,
         request_seq: row.get(21)?,
+        parked_by: row.get(23)?,
     })
 }
 
@@ -91,6 +94,16 @@ pub(super) fn effect_name(effect: EffectKind) -> &'static str {
         EffectKind::Idempotent => "idempotent",
         _ => "irreversible",
     }
+}
+
+/// Reads all the columns of `connectors`.
+pub(super) fn connector_row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Connector> {
+    Ok(Connector {
+        agent: row.get(0)?,
+        hash: row.get::<_, [u8; 32]>(1)?.into(),
+        person: row.get(2)?,
+        created_at: row.get::<_, Millis>(3)?.0,
+    })
 }
 
 /// A value that deserialises from a column's plain text.

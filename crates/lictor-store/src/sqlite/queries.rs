@@ -1,12 +1,14 @@
 //! The SQL behind the store's reads.
 
 use lictor_core::journal::Entry;
-use lictor_core::store::{Account, CallFilter, Detail, Page, RecordFilter, StoreError};
-use lictor_core::{Call, CallId, CallState, Grant, Timestamp};
+use lictor_core::store::{Account, CallFilter, Connector, Detail, Page, RecordFilter, StoreError};
+use lictor_core::{Call, CallId, CallState, Digest, Grant, Timestamp};
 use rusqlite::params;
 
 use super::OrStoreError;
-use super::columns::{Json, Millis, Text, call_row, select_calls, state_name, time, unsettled};
+use super::columns::{
+    Json, Millis, Text, call_row, connector_row, select_calls, state_name, time, unsettled,
+};
 use super::tables::Sql;
 use crate::books::{Row, Tables};
 
@@ -14,6 +16,8 @@ type Result<T> = std::result::Result<T, StoreError>;
 
 /// A page ends with the item that takes its payloads past this.
 const PAGE_BYTES: usize = 4 << 20;
+/// How long an approved call is left to the instance that parked it.
+const FIRST_CLAIM_MILLIS: i64 = 5000;
 const PAGE_RECORDS: u32 = 1000;
 
 impl Sql<'_> {
@@ -30,7 +34,13 @@ impl Sql<'_> {
         })
     }
 
-    pub(super) fn calls(&self, filter: &CallFilter) -> Result<Page<Call, CallId>> {
+    /// `instance` is the one that asks.
+    pub(super) fn calls(
+        &self,
+        filter: &CallFilter,
+        instance: Option<i64>,
+        now: Timestamp,
+    ) -> Result<Page<Call, CallId>> {
         let (beyond, order, edge) =
             if filter.newest_first { ("<", "DESC", i64::MAX) } else { (">", "ASC", -1) };
         let by_state = match filter.state {
@@ -42,12 +52,22 @@ impl Sql<'_> {
             filter.state.is_some_and(|state| !state.is_over() || state == CallState::Unknown);
         let by_agent = by_agent(filter.agent.as_deref(), is_narrow);
         let sql = format!(
-            "{} id {beyond} ?1 AND {by_agent} AND {by_state} ORDER BY id {order} LIMIT ?4",
+            "{} id {beyond} ?1 AND {by_agent} AND {by_state}
+             AND (NOT ?5 OR parked_by IS ?6 OR updated_at <= ?7
+                  OR NOT EXISTS (SELECT 1 FROM instances WHERE instances.id = parked_by))
+             ORDER BY id {order} LIMIT ?4",
             select_calls!("WHERE")
         );
         let (after, limit) = (filter.after.map_or(edge, CallId::to_row), filter.limit.max(1));
-        let values =
-            params![after, filter.agent, filter.state.map(state_name), i64::from(limit) + 1];
+        let values = params![
+            after,
+            filter.agent,
+            filter.state.map(state_name),
+            i64::from(limit) + 1,
+            filter.claimable,
+            instance,
+            now.as_millisecond() - FIRST_CLAIM_MILLIS
+        ];
         let mut rows = self.all(&sql, values, call_row)?.into_iter();
 
         let (mut calls, mut bytes) = (Vec::new(), 0);
@@ -78,6 +98,11 @@ impl Sql<'_> {
             by_agent(agent, false)
         );
         self.all(&sql, params![Millis(now), agent], |row| Ok(row.get::<_, Json<_>>(0)?.0))
+    }
+
+    pub(super) fn connectors(&self, hash: Option<Digest>) -> Result<Vec<Connector>> {
+        let sql = "SELECT * FROM connectors WHERE ?1 IS NULL OR hash = ?1 ORDER BY agent";
+        self.all(sql, [hash.as_ref().map(Digest::as_bytes)], connector_row)
     }
 
     pub(super) fn accounts(&self, now: Timestamp) -> Result<Vec<Account>> {

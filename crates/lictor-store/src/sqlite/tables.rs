@@ -1,14 +1,15 @@
 //! The SQL behind the books.
 
 use lictor_core::journal::Record;
-use lictor_core::store::StoreError;
+use lictor_core::store::{Connector, StoreError};
 use lictor_core::{CallId, Digest, Grant, GrantId, Timestamp};
 use rusqlite::{Connection, Params, params};
 use serde_json::Value;
 
 use super::OrStoreError;
 use super::columns::{
-    Json, Millis, Text, call_row, effect_name, nonempty, select_calls, state_name, unsettled,
+    Json, Millis, Text, call_row, connector_row, effect_name, nonempty, select_calls, state_name,
+    unsettled,
 };
 use crate::books::{AccountKey, Row, Sums, Tables};
 
@@ -157,11 +158,12 @@ impl Tables for Sql<'_> {
     fn put_row(&self, row: &Row) -> Result<()> {
         let call = &row.call;
         let sql = "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?12, ?13, ?14, ?15,
-                                             ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23)
+                                             ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24)
                    ON CONFLICT (id) DO UPDATE SET
                        state = ?11, code = ?12, rule = ?13, holds_key = ?14, undelivered = ?15,
                        asks = ?16, approvals = ?17, bookings = ?18, updated_at = ?19,
-                       expires_at = ?20, instance = ?21, request_seq = ?22, outcome_seq = ?23
+                       expires_at = ?20, instance = ?21, request_seq = ?22, outcome_seq = ?23,
+                       parked_by = ?24
                    WHERE created_at = excluded.created_at AND digest = excluded.digest";
         let values = params![
             call.id.to_row(),
@@ -187,6 +189,7 @@ impl Tables for Sql<'_> {
             row.instance,
             row.request_seq,
             row.call.outcome_seq,
+            row.parked_by,
         ];
         match self.run(sql, values)? {
             1 => Ok(()),
@@ -227,6 +230,17 @@ impl Tables for Sql<'_> {
 
     fn drop_grant(&self, id: GrantId) -> Result<()> {
         self.run("DELETE FROM grants WHERE id = ?", [id.0]).map(drop)
+    }
+
+    fn put_connector(&self, connector: &Connector) -> Result<()> {
+        let Connector { agent, hash, person, created_at } = connector;
+        let values = params![agent, hash.as_bytes(), person, Millis(*created_at)];
+        self.run("INSERT INTO connectors VALUES (?, ?, ?, ?)", values).map(drop)
+    }
+
+    fn take_connector(&self, agent: &str) -> Result<Option<Connector>> {
+        let sql = "DELETE FROM connectors WHERE agent = ? RETURNING *";
+        Ok(self.all(sql, [agent], connector_row)?.pop())
     }
 
     fn add_instance(&self, now: Timestamp) -> Result<i64> {

@@ -3,6 +3,7 @@
 //! A case that is left out of the list below is dead code, which the compiler reports.
 
 pub(crate) mod budgets;
+pub(crate) mod connectors;
 pub(crate) mod decisions;
 pub(crate) mod grants;
 pub(crate) mod interleavings;
@@ -33,6 +34,9 @@ macro_rules! suite {
                 credits_never_exceed_the_charge
                 racing_hosts_share_one_allowance
             );
+            crate::contract::cases!($site, connectors:
+                an_agent_has_one_address_which_every_handle_sees_come_and_go
+            );
             crate::contract::cases!($site, decisions:
                 a_parked_call_outlives_its_host
                 a_decision_names_a_stored_call_and_its_digest
@@ -40,6 +44,7 @@ macro_rules! suite {
                 a_call_opens_only_once_every_ask_is_answered
                 a_call_that_parks_again_needs_a_new_yes_within_its_first_expiry
                 one_of_several_hosts_claims_an_approved_call
+                an_approved_call_is_left_for_a_while_to_the_host_that_parked_it
                 expiry_does_not_wait_for_a_sweep
                 a_sweep_expires_only_what_is_overdue_and_waiting
                 only_a_waiting_call_can_be_withdrawn

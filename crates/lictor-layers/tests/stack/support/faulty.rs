@@ -131,6 +131,9 @@ impl Backend for Faulty {
         resolve(resolution: Resolution) -> Result<Call, Conflict>;
         credit(credit: Credit) -> Result<(), Conflict>;
         revoke(grant: GrantId, person: String) -> Result<Grant, Conflict>;
+        connect(agent: String, hash: Digest, person: String) -> Connector;
+        disconnect(agent: String, person: String) -> Result<Connector, Conflict>;
+        connectors(hash: Option<Digest>) -> Vec<Connector>;
         set_undelivered(call: CallId, undelivered: bool) -> ();
         note(note: Note) -> ();
         call(call: CallId, detail: Detail) -> Option<Call>;

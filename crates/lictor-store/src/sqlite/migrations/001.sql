@@ -44,7 +44,8 @@ CREATE TABLE calls (
     expires_at  INTEGER,
     instance    INTEGER,
     request_seq INTEGER,
-    outcome_seq INTEGER
+    outcome_seq INTEGER,
+    parked_by   INTEGER
 ) STRICT;
 CREATE UNIQUE INDEX calls_by_key ON calls (key) WHERE holds_key;
 CREATE INDEX calls_by_agent ON calls (agent);
@@ -72,6 +73,14 @@ CREATE TABLE grants (
     terms      TEXT NOT NULL
 ) STRICT;
 CREATE INDEX grants_by_agent ON grants (agent);
+
+-- `hash` is the SHA-256 of the address's secret. One that is revoked leaves this table.
+CREATE TABLE connectors (
+    agent      TEXT PRIMARY KEY,
+    hash       BLOB NOT NULL UNIQUE,
+    person     TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;
 
 CREATE TABLE instances (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
