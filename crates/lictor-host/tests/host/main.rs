@@ -20,3 +20,4 @@ mod shipped;
 mod site;
 mod traces;
 mod trust;
+mod upstreams;

@@ -8,7 +8,7 @@ const BUDGET: &str = "[[budgets]]\nid = 'b'\nactions = ['fs:*']\n";
 const CREDENTIAL: &str = "[credentials.api]\nsecret = { env = 'KEY' }\n";
 
 #[track_caller]
-fn assert_caught(before: &str, cases: &[(&str, &str)]) {
+pub(crate) fn assert_caught(before: &str, cases: &[(&str, &str)]) {
     let site = Site::new();
     for (text, fix) in cases {
         let text = format!("# A heading.\n{before}{text}\n");
