@@ -3,7 +3,7 @@ default:
     @just --list
 
 # Everything that CI checks.
-ci: lint test examples docs bench-quick guards
+ci: lint test examples docs bench-quick guards conformance interop-lint interop
 
 # The tests and the specification.
 test:
@@ -15,7 +15,7 @@ lint:
     cargo clippy --workspace --all-targets --locked -- -D warnings
     cargo clippy -p lictor --no-default-features --features http --locked -- -D warnings
     cargo deny --offline check --hide-inclusion-graph bans licenses sources
-    shellcheck .ci/run scripts/*.sh
+    shellcheck .ci/run scripts/*.sh interop/*.sh interop/conformance/*.sh
 
 # The API documentation.
 docs:
@@ -39,3 +39,22 @@ bench:
 bench-quick:
     cargo build --workspace --bins --examples
     target/debug/lictor-bench --quick
+
+# Agent runtimes against the real binary. `--write` updates docs/runtimes.md; `--only NAME` runs one.
+interop *flags: interop-install
+    cargo build --workspace --bins
+    install target/debug/lictor target/interop/bin/lictor
+    cd interop && ../target/interop/python/harness/bin/python -B -m harness {{ flags }}
+
+# The official MCP conformance suite, through the real binary to a fixture upstream.
+conformance:
+    cargo build --workspace --bins
+    interop/conformance/run.sh target/debug/lictor
+
+# Lint, formatting and types of the Python and TypeScript under interop/.
+interop-lint: interop-install
+    interop/lint.sh
+
+[private]
+interop-install:
+    interop/install.sh
