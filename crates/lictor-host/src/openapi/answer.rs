@@ -36,6 +36,11 @@ impl Outcome {
         let content = Some(("application/problem+json", Shape::of::<Problem>()));
         Self { status: None, description: "The request was not carried out.", content }
     }
+
+    /// An error in another protocol's own form.
+    pub(crate) fn json_error(shape: Shape) -> Self {
+        Self { content: Some(("application/json", shape)), ..Self::problem() }
+    }
 }
 
 /// A type that a handler returns.

@@ -25,6 +25,8 @@ pub(crate) struct Operation {
     pub(crate) id: &'static str,
     pub(crate) summary: &'static str,
     pub(crate) audience: &'static [Audience],
+    /// A secret in the path takes the place of a token.
+    pub(crate) is_secret_address: bool,
     pub(crate) query: Option<Shape>,
     /// Each optional header's name and description.
     pub(crate) headers: Vec<(&'static str, &'static str)>,
@@ -36,8 +38,19 @@ pub(crate) struct Operation {
 impl Operation {
     pub(crate) fn new(method: Method, path: &'static str) -> Self {
         let (headers, bodies, outcomes) = Default::default();
-        let (id, summary, audience, query) = Default::default();
-        Self { method, path, id, summary, audience, query, headers, bodies, outcomes }
+        let (id, summary, audience, is_secret_address, query) = Default::default();
+        Self {
+            method,
+            path,
+            id,
+            summary,
+            audience,
+            is_secret_address,
+            query,
+            headers,
+            bodies,
+            outcomes,
+        }
     }
 
     pub(super) fn is_for(&self, audience: Audience) -> bool {
@@ -52,7 +65,7 @@ impl Operation {
             "parameters": self.parameters(),
             "responses": self.responses(components),
         });
-        if self.is_for(Audience::Public) {
+        if self.is_secret_address || self.is_for(Audience::Public) {
             operation["security"] = json!([]);
         }
         for (media_type, shape) in &self.bodies {

@@ -1,6 +1,6 @@
 //! The JSON forms of the libraries' types, so that the libraries need no schema crate.
 //!
-//! `tests/host/openapi` holds real responses against these, and fails on a field that either lacks.
+//! The `openapi` test of lictor-cli holds real responses against these, field for field.
 #![expect(dead_code, reason = "only their schemas are used")]
 
 use schemars::JsonSchema;
@@ -13,6 +13,22 @@ struct Time(String);
 #[derive(JsonSchema)]
 #[schemars(inline, extend("pattern" = r"^-?[0-9]+(\.[0-9]+)?$"))]
 struct Amount(String);
+
+#[derive(JsonSchema)]
+pub(super) struct RestOfReply {
+    /// It completed, but its result is no longer kept.
+    erased: bool,
+    /// The rule that refused it, or that asks a person.
+    rule: String,
+    /// When the budget that refused it starts afresh.
+    resets_at: Time,
+    /// Everyone who may decide or answer.
+    waiting_for: Vec<String>,
+    /// What a person is being asked.
+    question: String,
+    /// Where they can answer, once.
+    answer_url: String,
+}
 
 /// A tool as agents are shown it.
 #[derive(JsonSchema)]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use lictor_tools::Reply;
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -71,8 +71,14 @@ impl JsonSchema for Described<Reply> {
         "Reply".into()
     }
 
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "object"})
+    /// The tool table's own schema is kept short for models. A generated client needs every field.
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = Reply::schema();
+        let rest = records::RestOfReply::json_schema(generator).to_value();
+        for (name, field) in rest["properties"].as_object().into_iter().flatten() {
+            schema["properties"][name] = field.clone();
+        }
+        schema.try_into().unwrap_or_default()
     }
 }
 

@@ -31,11 +31,13 @@ pub(super) async fn document(
     let current = host.current();
     let tools = match identity {
         Some(Identity::Agent(caller)) => current.tools.list(&caller),
-        _ => Vec::new(),
+        _ => current.tools.listings(),
     };
-    let operations: Vec<_> = routes::all().into_iter().map(|route| route.operation).collect();
-    let server = as_addressed(&headers, &uri);
-    Ok(Json(openapi::document(&server, &operations, &tools, audience)))
+    let server = match &current.public_url {
+        Some(url) => url.as_str().trim_end_matches('/').to_owned(),
+        None => as_addressed(&headers, &uri),
+    };
+    Ok(Json(openapi::document(&server, &routes::operations(), &tools, audience)))
 }
 
 /// The host's address as this client wrote it, which works even where the host listens on every

@@ -91,6 +91,10 @@ pub(super) async fn answer(
     Id(call_id): Id<CallId>,
     request: Request,
 ) -> Result<Json<Answered>, Problem> {
+    if !Questions::may_answer(&person) {
+        let detail = format!("{} needs the role approver or operator", person.name());
+        return Err(Problem::new(StatusCode::FORBIDDEN, detail));
+    }
     let Answer { answer, fields, decline, round } = body::typed(request, &host).await?;
     let current = host.current();
     let questions = current.tools.questions();

@@ -5,7 +5,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use lictor_core::Refusal;
-use lictor_tools::{Invocation, Listing, Reply, Status};
+use lictor_tools::{Invocation, Observer, Listing, Reply, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -29,10 +29,10 @@ impl IntoResponse for Graded {
     fn into_response(self) -> Response {
         let status = match self.0.status {
             Status::Completed => StatusCode::OK,
+            Status::Running | Status::PendingApproval | Status::NeedsInput => StatusCode::ACCEPTED,
             Status::Refused => self.0.refusal.map_or(StatusCode::FORBIDDEN, problem::status_of),
             Status::Failed => StatusCode::UNPROCESSABLE_ENTITY,
             Status::OutcomeUnknown => StatusCode::CONFLICT,
-            _ => StatusCode::ACCEPTED,
         };
         (status, Json(self.0)).into_response()
     }
@@ -67,6 +67,7 @@ pub(super) async fn call_always_ok(
     Id(tool): Id<String>,
     request: Request,
 ) -> Result<Json<Described<Reply>>, Problem> {
+    let presence = request.extensions().get().cloned().unwrap_or_default();
     let head = key(request.headers()).and_then(|key| Ok((key, params::wait(request.uri())?)));
     let body = body::json(request, host.current().limits).await?;
     let (arguments, key, wait, _share) = match head.and_then(|head| Ok((head, body?))) {
@@ -74,7 +75,7 @@ pub(super) async fn call_always_ok(
         Err(refusal) => (Err(refusal), None, None, None),
     };
     let invocation =
-        Invocation { caller, tool, arguments, key, wait, observer: Default::default() };
+        Invocation { caller, tool, arguments, key, wait, observer: Observer { presence, ..Observer::default() } };
     Ok(Json(Described(host.current().tools.call(invocation).await)))
 }
 
