@@ -1,0 +1,1 @@
+"""Drives real agent runtimes against a real host, with a scripted model. See docs/runtimes.md."""
