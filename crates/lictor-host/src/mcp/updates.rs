@@ -40,7 +40,9 @@ impl Wanted {
         }
         let (wanted, (queue, mut queued)) = (self.clone(), mpsc::channel(QUEUE));
         let call = start(Some(Arc::new(move |method, params| {
-            drop(wanted.notification(method, params).map(|update| queue.try_send(update)));
+            if let Some(update) = wanted.notification(method, params) {
+                drop(queue.try_send(update));
+            }
         })));
         let (replied, mut has_replied) = oneshot::channel::<()>();
         let calling = async move {
