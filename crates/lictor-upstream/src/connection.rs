@@ -45,9 +45,11 @@ pub(crate) struct Means {
 
 /// How a conversation is opened.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Greeting {
-    /// With `server/discover`, then with `initialize` if that is turned down.
-    Discover,
+enum Greeting {
+    /// With `server/discover`, then with `initialize` if that is turned down or slow to be answered.
+    Hasty,
+    /// The same with more patience, for a server that is only slow to start.
+    Patient,
     /// With `initialize` alone, for the older servers that die of a method they do not know.
     Initialize,
 }
@@ -69,14 +71,34 @@ impl Connection {
     pub(crate) async fn open(
         settings: &UpstreamSettings,
         means: &Means,
+        process: &mut Option<Process>,
+    ) -> Result<Self, String> {
+        let new_board = || Arc::new(Switchboard::new(settings, means.secrets.clone()));
+        let first = new_board();
+        if let Ok(connection) =
+            Self::greet(settings, means, Arc::clone(&first), Greeting::Hasty, process).await
+        {
+            return Ok(connection);
+        }
+        if let Some(process) = process.take() {
+            process.stop().await;
+        }
+        let greeting =
+            if first.hurried.is_cancelled() { Greeting::Patient } else { Greeting::Initialize };
+        Self::greet(settings, means, new_board(), greeting, process).await
+    }
+
+    async fn greet(
+        settings: &UpstreamSettings,
+        means: &Means,
+        board: Arc<Switchboard>,
         greeting: Greeting,
         process: &mut Option<Process>,
     ) -> Result<Self, String> {
-        let board = Arc::new(Switchboard::new(settings, means.secrets.clone()));
         let handler = Handler(Arc::clone(&board));
         let lifecycle = match greeting {
             Greeting::Initialize => ClientLifecycleMode::Initialize,
-            Greeting::Discover => ClientLifecycleMode::Auto {
+            Greeting::Hasty | Greeting::Patient => ClientLifecycleMode::Auto {
                 preferred_versions: vec![ProtocolVersion::V_2026_07_28],
                 legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
             },
@@ -89,7 +111,7 @@ impl Connection {
             Transport::Stdio(launch) => {
                 let (started, pipes) = Process::start(launch, &board).await?;
                 *process = Some(started);
-                let transport = stdio::Streams::new(pipes, &board);
+                let transport = stdio::Streams::new(pipes, &board, greeting);
                 timeout(HANDSHAKE_WAIT, handler.serve_with_lifecycle(transport, lifecycle)).await
             }
         };

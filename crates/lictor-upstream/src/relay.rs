@@ -7,7 +7,7 @@ mod rounds;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lictor_core::{BoxError, Digest, EffectKind, Refusal};
+use lictor_core::{Digest, EffectKind, Refusal};
 use lictor_layers::{Context, Description, Guardable, Guarded, Opened, Outcome};
 use lictor_tools::Observer;
 use serde_json::Value;
@@ -74,9 +74,7 @@ impl Relay {
                 let plan = plan.ok_or("The request was never described.")?;
                 let audience = Audience { parent: &parent, observer: &observer };
                 let result = rounds::run(&subject, &plan, audience, &secrets).await;
-                Ok::<_, BoxError>(
-                    result.map_err(|why| why.for_stack(plan.upstream.name(), plan.effect))?,
-                )
+                result.map_err(|why| why.for_stack(plan.upstream.name(), plan.effect))
             }
         });
         // Each exchange has its own clock, which stops while a person is asked. The stack's does not.

@@ -115,6 +115,10 @@ impl<'a> Exchange<'a> {
             if !matches!(event, Some(Event::Log(_))) {
                 quiet_left = board.timeout;
             }
+            // A flood of messages would keep the timer above from ever firing.
+            if quiet_left.min(all_left).is_zero() {
+                return self.late(started, all_left < quiet_left);
+            }
             match event.map(|event| self.pass_on(event)) {
                 None => asking = None,
                 Some(question) => {

@@ -1,5 +1,6 @@
 //! MCP on a child's standard streams: one message a line.
 
+mod probe;
 mod process;
 mod skim;
 mod stderr;
@@ -16,10 +17,11 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::timeout;
 
+use self::probe::Probe;
 pub(crate) use self::process::Process;
 use self::skim::Skim;
 use super::switchboard::Departure;
-use super::{LARGEST_MESSAGE, Switchboard};
+use super::{Greeting, LARGEST_MESSAGE, Switchboard};
 use crate::setback::Setback;
 
 const GONE: &str = "exited or closed its streams";
@@ -28,16 +30,24 @@ pub(super) struct Streams {
     board: Arc<Switchboard>,
     input: Arc<Mutex<ChildStdin>>,
     output: mpsc::Receiver<ServerJsonRpcMessage>,
+    probe: Probe,
 }
 
 impl Streams {
     pub(super) fn new(
         (input, output): (ChildStdin, ChildStdout),
         board: &Arc<Switchboard>,
+        greeting: Greeting,
     ) -> Self {
         let (deliver, delivered) = mpsc::channel(16);
         tokio::spawn(read(output, Arc::clone(board), deliver));
-        Self { board: Arc::clone(board), input: Arc::new(Mutex::new(input)), output: delivered }
+        let probe = if greeting == Greeting::Hasty { Probe::Expected } else { Probe::Over };
+        Self {
+            board: Arc::clone(board),
+            input: Arc::new(Mutex::new(input)),
+            output: delivered,
+            probe,
+        }
     }
 }
 
@@ -48,6 +58,7 @@ impl Transport<RoleClient> for Streams {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.probe.note(&message);
         let (board, input) = (Arc::clone(&self.board), Arc::clone(&self.input));
         async move {
             let mut text = serde_json::to_vec(&message)?;
@@ -70,7 +81,7 @@ impl Transport<RoleClient> for Streams {
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        self.output.recv().await
+        self.probe.next(&mut self.output, &self.board).await
     }
 
     /// The child's input closes when this is dropped.

@@ -26,6 +26,8 @@ pub(crate) struct Switchboard {
     pub(crate) stale: Notify,
     /// New requests need a new connection. Open ones may still be answered.
     pub(crate) lost: CancellationToken,
+    /// The greeting did not wait for the answer to `server/discover`.
+    pub(super) hurried: CancellationToken,
     /// Nothing more will arrive.
     pub(super) ended: CancellationToken,
     state: Mutex<State>,
@@ -53,9 +55,9 @@ pub(super) enum Departure {
 
 impl Switchboard {
     pub(super) fn new(settings: &UpstreamSettings, secrets: Secrets) -> Self {
-        let (stale, lost, ended, state) = Default::default();
+        let (stale, lost, hurried, ended, state) = Default::default();
         let (name, timeout) = (settings.name.clone(), settings.timeout);
-        Self { name, secrets, timeout, stale, lost, ended, state }
+        Self { name, secrets, timeout, stale, lost, hurried, ended, state }
     }
 
     pub(super) fn depart(&self, message: &ClientJsonRpcMessage) -> Departure {

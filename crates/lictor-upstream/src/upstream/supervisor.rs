@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{Link, Upstream};
-use crate::connection::{Connection, Greeting, Process};
+use crate::connection::{Connection, Process};
 use crate::setback::Setback;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -98,15 +98,9 @@ impl Upstream {
     }
 
     async fn connect(&self, attempt: &mut Attempt) -> Result<Arc<Connection>, String> {
-        let (settings, means) = (&self.settings, &self.means);
-        let mut opened =
-            Connection::open(settings, means, Greeting::Discover, &mut attempt.process).await;
-        if opened.is_err() {
-            attempt.end().await;
-            opened =
-                Connection::open(settings, means, Greeting::Initialize, &mut attempt.process).await;
-        }
-        let connection = Arc::clone(attempt.connection.insert(Arc::new(opened?)));
+        let settings = &self.settings;
+        let opened = Connection::open(settings, &self.means, &mut attempt.process).await?;
+        let connection = Arc::clone(attempt.connection.insert(Arc::new(opened)));
         self.list_tools(&connection).await.map_err(|setback| setback.to_string())?;
 
         let tools = self.catalog().tools;

@@ -51,9 +51,15 @@ async fn an_upstream_that_is_down_fails_its_calls_until_it_is_back() {
 }
 
 #[tokio::test]
-async fn a_server_that_dies_of_discovery_is_greeted_the_old_way() {
-    let host = Host::with(STDIO_2025, |host| host.files.add("fragile", "")).await;
-    assert_eq!(told(&host.call("shop_echo", json!({})).await), "completed");
+async fn a_server_is_reached_however_it_takes_discovery() {
+    let greet = async |(kind, manner)| {
+        let host = Host::with(kind, |host| host.files.add(manner, "")).await;
+        until(|| !host.names("coder").is_empty()).await;
+        assert_eq!(told(&host.call("shop_echo", json!({})).await), "completed");
+    };
+    let manners =
+        [(STDIO_2025, "fragile"), (STDIO_2025, "deaf"), (STDIO_2025, "slow"), (STDIO_2026, "slow")];
+    futures_util::future::join_all(manners.map(greet)).await;
 }
 
 #[tokio::test]
