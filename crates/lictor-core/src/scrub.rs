@@ -1,6 +1,7 @@
 //! Finds known secrets in anything that is about to leave the host or be stored.
 
 mod spellings;
+mod wrapping;
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -11,6 +12,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use aho_corasick::AhoCorasick;
 use arc_swap::ArcSwap;
 use serde_json::Value;
+
+use self::wrapping::{Joined, LONGEST_BREAK, SHORTEST_LINE};
 
 /// What stands where a secret stood.
 pub const REDACTED: &str = "[redacted]";
@@ -77,7 +80,8 @@ impl fmt::Debug for Secrets {
     }
 }
 
-/// Replaces secrets with [`REDACTED`]: raw, percent-encoded, JSON-escaped, or inside base64.
+/// Replaces secrets with [`REDACTED`]: raw, percent-encoded, JSON-escaped, or inside base64,
+/// which may be cut into lines.
 #[derive(Default)]
 pub struct Scrubber {
     /// Built at first use: a host adds its tokens one by one, and searches only for them all.
@@ -108,21 +112,26 @@ impl Scrubber {
 
     /// The length of the longest spelling: how far a reader must look past the edge of a page.
     pub fn longest(&self) -> usize {
-        self.finder().map_or(0, AhoCorasick::max_pattern_len)
+        let wrapped = |length: usize| length + (length / SHORTEST_LINE + 1) * LONGEST_BREAK;
+        self.finder().map_or(0, |finder| wrapped(finder.max_pattern_len()))
     }
 
     /// Where secrets stand in `bytes`, in order. Those that overlap are one span.
     pub fn spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
         let finder = self.finder().filter(|_| !crate::sabotage::bypassed("scrubbing"));
-        let mut spans: Vec<Range<usize>> = Vec::new();
-        // Matches come in the order of their ends, so a later one may swallow several before it.
-        for found in finder.into_iter().flat_map(|finder| finder.find_overlapping_iter(bytes)) {
-            let mut span = found.range();
-            while let Some(earlier) = spans.pop_if(|earlier| earlier.end > span.start) {
-                span.start = span.start.min(earlier.start);
-            }
-            spans.push(span);
+        let Some(finder) = finder else { return Vec::new() };
+        let mut spans: Vec<_> = finder.find_overlapping_iter(bytes).map(|at| at.range()).collect();
+        if let Some(joined) = Joined::of(bytes) {
+            let found = finder.find_overlapping_iter(&joined.bytes);
+            spans
+                .extend(found.map(|at| joined.source(at.start())..joined.source(at.end() - 1) + 1));
         }
+        spans.sort_unstable_by_key(|span| span.start);
+        spans.dedup_by(|later, earlier| {
+            let overlaps = later.start < earlier.end;
+            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+            overlaps
+        });
         spans
     }
 
@@ -136,16 +145,23 @@ impl Scrubber {
     /// How much of a stream's `pending` bytes can be scrubbed and passed on now. The rest may be
     /// the start of a secret, and must wait for the next chunk or the end.
     pub fn settled(&self, pending: &[u8]) -> usize {
-        let begins_secret = |&start: &usize| {
-            let tail = &pending[start..];
-            self.spellings
-                .iter()
-                .any(|(bytes, _)| bytes.len() > tail.len() && bytes.starts_with(tail))
+        let wrapped = Joined::of(pending)
+            .and_then(|joined| self.unfinished(&joined.bytes).map(|start| joined.source(start)));
+        let Some(cut) = self.unfinished(pending).into_iter().chain(wrapped).min() else {
+            return pending.len();
         };
-        let mut starts = pending.len().saturating_sub(self.longest())..pending.len();
-        let Some(cut) = starts.find(begins_secret) else { return pending.len() };
         let across = self.spans(pending).into_iter().find(|span| span.contains(&cut));
         across.map_or(cut, |span| span.start)
+    }
+
+    /// Where the first secret that `bytes` break off in would start.
+    fn unfinished(&self, bytes: &[u8]) -> Option<usize> {
+        (bytes.len().saturating_sub(self.longest())..bytes.len()).find(|&start| {
+            let tail = &bytes[start..];
+            self.spellings
+                .iter()
+                .any(|(whole, _)| whole.len() > tail.len() && whole.starts_with(tail))
+        })
     }
 
     /// `bytes` without secrets.

@@ -8,10 +8,11 @@ use std::task::{Context, Poll};
 use std::{fmt, io};
 
 use cap_std::fs::Dir;
-use lictor_core::BoxError;
+use lictor_core::{BoxError, Failure};
 use tower::Service;
 
 use crate::disk::Locks;
+use crate::disk::Stat;
 use crate::path::{Access, Last, Protected, Shield, trace};
 use crate::plan::Plan;
 use crate::{FileRequest, FileResponse, ops, stop};
@@ -19,7 +20,7 @@ use crate::{FileRequest, FileResponse, ops, stop};
 /// A directory tree whose files can be read and changed, and nothing outside it.
 ///
 /// On its own it applies no rules, only its bounds and protections: its errors are a
-/// [`Refusal`](lictor_core::Refusal), a [`Failure`](lictor_core::Failure), or, where a change was
+/// [`Refusal`](lictor_core::Refusal), a [`Failure`], or, where a change was
 /// made but may not be on disk, anything else. [`guard`](Self::guard) puts it behind a kernel.
 #[derive(Clone)]
 pub struct Workspace {
@@ -32,6 +33,20 @@ pub(crate) struct Root {
     /// Absolute, and free of symlinks.
     pub(crate) path: PathBuf,
     pub(crate) locks: Locks,
+}
+
+impl Root {
+    /// Paths are traced by name and used by handle, so the two must still be one directory.
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        let named = Dir::open_ambient_dir(&self.path, cap_std::ambient_authority());
+        match (named.and_then(|named| Stat::of_dir(&named)), Stat::of_dir(&self.dir)) {
+            (Ok(named), Ok(held)) if named.id == held.id => Ok(()),
+            _ => Err(Failure::new(
+                "changed",
+                "The workspace's directory has been moved or replaced. The host must be reloaded.",
+            )),
+        }
+    }
 }
 
 impl Workspace {

@@ -18,7 +18,7 @@ use crate::openapi::{Audience, Outcome};
 use crate::rest::{self, Route};
 
 const PATH: &str = "/answer/{id}/{secret}";
-/// The form's own fields. No elicitation's field has a colon before its name.
+/// The page's own fields. One that starts with a colon never reaches the asker.
 const TOKEN: &str = ":token";
 const DECLINE: &str = ":decline";
 const LARGEST_BODY: usize = 1 << 20;

@@ -94,6 +94,7 @@ impl Server {
             let current = runner.current();
             (current.tools.clone(), current.identities.agent(agent))
         }));
+        tokio::spawn(host.clone().follow_secret_files());
         let connections = listener.serve(host.clone(), audience.routes(host.clone()));
         let (stop, piped) = (CancellationToken::new(), TaskTracker::new());
         if let Audience::Piped(agent) = &audience {

@@ -88,10 +88,6 @@ impl Credential {
         let secret = self.secret.reveal(secrets).await;
         let secret = secret.map_err(|error| unavailable(error.to_string()))?;
         let secret = secret.expose_secret();
-        if secret.trim() != secret {
-            // Servers trim a header's value, so that is the form in which it would come back.
-            secrets.hide(&format!("credential {}", self.name), secret.trim().as_bytes());
-        }
         let value = Zeroizing::new(self.format.replace(PLACEHOLDER, secret));
         let mut value = HeaderValue::from_str(value.trim_matches(' ')).map_err(|_| {
             unavailable(format!("{} has a line break or a control character", self.secret))

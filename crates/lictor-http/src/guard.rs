@@ -17,7 +17,7 @@ use lictor_core::{BoxError, Error, Failure, Refusal, Secrets};
 use lictor_layers::{Context, Description, Guardable, Kernel, Network, Outcome, Settlement};
 use serde_json::Value;
 
-pub(crate) use self::decode::decode;
+pub(crate) use self::decode::{decode, is_no_coding};
 pub(crate) use self::describe::is_read;
 pub(crate) use self::upload::HeldBody;
 use crate::client::Route;

@@ -1,8 +1,8 @@
 //! What every stack of one host shares: the store, the policy, the secrets, and the running calls.
 
 mod admissions;
+mod attendance;
 mod commits;
-mod hang_ups;
 mod limits;
 mod refusals;
 mod upkeep;
@@ -26,7 +26,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use self::hang_ups::HangUps;
+use self::attendance::Attendance;
+pub use self::attendance::Place;
 pub use self::limits::Limits;
 use self::refusals::RefusalCounts;
 use crate::layers::telemetry::Metrics;
@@ -49,7 +50,7 @@ struct Shared {
     ids: CallIds,
     metrics: Metrics,
     refusals: RefusalCounts,
-    hang_ups: HangUps,
+    attendance: Attendance,
     running: Arc<Semaphore>,
     /// How many undelivered marks the store has failed to take so far.
     owed_marks: AtomicUsize,
@@ -99,7 +100,7 @@ impl KernelBuilder {
             ids: CallIds::new(instance),
             metrics: Metrics::new(),
             refusals: RefusalCounts::default(),
-            hang_ups: HangUps::default(),
+            attendance: Attendance::default(),
             running: Arc::new(Semaphore::new(MOST_RUNNING)),
             owed_marks: AtomicUsize::new(0),
             runtime: Handle::current(),

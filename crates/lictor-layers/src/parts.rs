@@ -12,6 +12,7 @@ use tokio::sync::SetOnce;
 use tracing::Instrument;
 
 use crate::case::Ticket;
+pub use crate::kernel::Place;
 use crate::layers::telemetry::Watch;
 use crate::parent::Family;
 use crate::{Answer, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options, Parent, inquiry};
@@ -27,17 +28,42 @@ pub struct ToolCall {
     pub progress: Arc<Progress>,
 }
 
+/// A way to see, without waiting, whether a caller's connection is still open.
+#[derive(Clone, Default)]
+pub struct Presence(Option<Arc<dyn Fn() -> bool + Send + Sync>>);
+
+impl Presence {
+    /// Asks `is_there`. The default takes the caller to be there.
+    pub fn new(is_there: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(is_there)))
+    }
+}
+
+impl std::fmt::Debug for Presence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Presence")
+    }
+}
+
 /// Lets a door see that a call has opened, and leave it running.
 #[derive(Debug, Default)]
 pub struct Progress {
     opened: SetOnce<(CallId, bool)>,
     /// Set by whichever comes first: the door leaving, or the result arriving.
     taken: AtomicBool,
-    accounted_for: SetOnce<()>,
+    presence: Presence,
+    hung_up: SetOnce<()>,
+    /// Set once the store has been told whatever a retry needs in order to join this call.
+    pub(crate) accounted_for: SetOnce<()>,
     asked: SetOnce<()>,
 }
 
 impl Progress {
+    /// For a call that has just arrived.
+    pub fn new(presence: Presence) -> Self {
+        Self { presence, ..Self::default() }
+    }
+
     /// Completes once the opening is on disk, with the call's id.
     pub async fn opened(&self) -> CallId {
         self.opened.wait().await.0
@@ -62,17 +88,22 @@ impl Progress {
         !self.taken.swap(true, Ordering::AcqRel)
     }
 
-    /// Says that the store has been told whatever a retry needs in order to join this call.
-    pub fn account_for(&self) {
-        let _ = self.accounted_for.set(());
+    /// Notes that its caller has gone.
+    pub fn hang_up(&self) {
+        let _ = self.hung_up.set(());
     }
 
-    pub(crate) fn is_accounted_for(&self) -> bool {
-        self.accounted_for.initialized()
+    /// Whether its caller has gone, which the door may not have noticed yet.
+    pub fn is_hung_up(&self) -> bool {
+        if self.presence.0.as_ref().is_some_and(|is_there| !is_there()) {
+            self.hang_up();
+        }
+        self.hung_up.initialized()
     }
 
-    pub(crate) async fn accounted_for(&self) {
-        self.accounted_for.wait().await;
+    /// Completes once its caller is known to have gone.
+    pub async fn hung_up(&self) {
+        self.hung_up.wait().await;
     }
 
     pub(crate) fn open(&self, call: CallId, is_read: bool) {
@@ -205,18 +236,9 @@ impl<'a> Insides<'a> {
         self.0.mark_undelivered(call)
     }
 
-    /// Notes that the call's caller has gone. It is kept until [`Progress::account_for`].
-    pub fn hung_up(self, agent: Arc<str>, call: ToolCall) {
-        self.0.hung_up(agent, call);
-    }
-
-    /// Completes once the store knows of each identical call that has been hung up on by now.
-    pub fn after_hang_ups(
-        self,
-        agent: &str,
-        call: &ToolCall,
-    ) -> impl Future<Output = ()> + Send + use<> {
-        self.0.after_hang_ups(agent, call)
+    /// Takes a place among the calls that are being attended, behind any that is identical.
+    pub fn attend(self, agent: &str, call: &ToolCall) -> Place {
+        self.0.attend(agent, call)
     }
 
     /// A stored call's result, or what stands in its place.

@@ -91,8 +91,14 @@ impl Secret {
             Source::Command { program, args, .. } => format!("{program:?} {args:?}"),
             _ => self.to_string(),
         };
-        secrets.hide(&source, value.expose_secret().as_bytes());
+        // Without stray spaces, which is how a server would send it back, and is found in both.
+        secrets.hide(&source, value.expose_secret().trim().as_bytes());
         Ok(value)
+    }
+
+    /// Whether it is read from a file, which can change with no use to notice it.
+    pub fn is_file(&self) -> bool {
+        matches!(self.source, Source::File(_))
     }
 
     /// Has a command run again at the next use, as after its destination has rejected the value.

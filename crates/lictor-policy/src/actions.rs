@@ -108,6 +108,28 @@ fn family(action: &str) -> &str {
     action.split_once(':').map_or(action, |(family, _)| family)
 }
 
+/// Fails if `args.FIELD` is never `text` for any of these built-in actions.
+pub(crate) fn check_value(actions: &[Action], field: &str, text: &str) -> Result<(), String> {
+    const READS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
+    const OPERATIONS: [&str; 7] = ["read", "write", "edit", "list", "search", "move", "delete"];
+    let has = |action| actions.contains(&action);
+    let fix = match field {
+        "operation" if !OPERATIONS.contains(&text) => {
+            format!("the operations are {}", OPERATIONS.join(", "))
+        }
+        "method" if text != text.to_ascii_uppercase() => {
+            format!("write \"{}\"", text.to_ascii_uppercase())
+        }
+        "method" if READS.contains(&text) && !has(Action::HTTP_READ) => "that is http:read".into(),
+        "method" if !READS.contains(&text) && !has(Action::HTTP_WRITE) => {
+            "that is http:write".into()
+        }
+        "host" if text != text.to_lowercase() => format!("write \"{}\"", text.to_lowercase()),
+        _ => return Ok(()),
+    };
+    Err(format!("args.{field} is never \"{text}\" for this rule's actions; {fix}"))
+}
+
 /// Fails, with the nearest name, unless `action` is a built-in one.
 pub fn check_action(action: &Action) -> Result<(), String> {
     let known: Vec<_> = built_in().collect();

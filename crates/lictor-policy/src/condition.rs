@@ -90,6 +90,9 @@ impl Condition {
     fn check_args(&self, actions: &[Action]) -> Result<(), String> {
         let fixed: Option<Vec<_>> = actions.iter().map(actions::fixed_args).collect();
         let Some(fixed) = fixed else { return Ok(()) };
+        for (field, text) in &self.survey.compared {
+            actions::check_value(actions, field, text)?;
+        }
         let known = BTreeSet::from_iter(fixed.concat());
         match self.survey.args_fields.iter().find(|field| !known.contains(field.as_str())) {
             Some(field) => Err(format!(

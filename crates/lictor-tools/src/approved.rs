@@ -1,6 +1,7 @@
 //! Runs tool calls once they are approved, whether or not their agent is still there.
 //!
-//! Every instance that has the tool tries. The opening commit lets exactly one of them through.
+//! The instance that parked a call comes first, then any that has the tool. The opening commit lets
+//! exactly one of them through.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -50,8 +51,12 @@ async fn take_up(
     in_hand: &InHand,
     current: impl Fn(&str) -> (Tools, Option<Caller>),
 ) -> Result<(), StoreError> {
-    let mut filter =
-        CallFilter { state: Some(CallState::Approved), limit: 200, ..CallFilter::default() };
+    let mut filter = CallFilter {
+        state: Some(CallState::Approved),
+        claimable: true,
+        limit: 200,
+        ..CallFilter::default()
+    };
     loop {
         let page = insides.wait(insides.store().calls(filter.clone())).await?;
         for call in page.items {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use lictor_core::ErrorKind;
 use lictor_layers::Kernel;
-use lictor_layers::parts::{Insides, Progress, ToolCall};
-use lictor_policy::Caller;
+use lictor_layers::parts::{Insides, Place, Progress};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until};
 use tracing::Instrument;
@@ -16,79 +15,68 @@ use crate::{Reply, Status};
 /// The caller's end of a call. Dropping it before the reply is hanging up.
 pub(crate) struct Attended<'a> {
     insides: Insides<'a>,
-    agent: Arc<str>,
     /// Nothing, once the caller has its reply.
-    call: Option<ToolCall>,
+    progress: Option<Arc<Progress>>,
     told: oneshot::Receiver<Reply>,
 }
 
 impl<'a> Attended<'a> {
     pub(crate) fn start(
         kernel: &'a Kernel,
-        caller: &Caller,
-        call: ToolCall,
+        mut place: Place,
+        progress: Arc<Progress>,
         running: BoxFuture<'static, Reply>,
         deadline: Instant,
     ) -> Self {
         let (insides, (tell, told)) = (Insides(kernel), oneshot::channel());
-        let its_turn = insides.after_hang_ups(caller.agent(), &call);
-        let (kernel, progress) = (kernel.clone(), Accounted(Arc::clone(&call.progress)));
+        let (kernel, watched) = (kernel.clone(), Arc::clone(&progress));
         let attended = async move {
-            its_turn.await;
-            attend(Insides(&kernel), running, &progress.0, deadline, tell).await;
+            place.turn().await;
+            attend(Insides(&kernel), place, running, &watched, deadline, tell).await;
         };
         insides.spawn(attended.in_current_span());
-        Self { insides, agent: caller.agent_arc(), call: Some(call), told }
+        Self { insides, progress: Some(progress), told }
     }
 
     /// Nothing, if the task panicked.
     pub(crate) async fn reply(mut self) -> Option<Reply> {
         let reply = (&mut self.told).await.ok();
-        self.call = None;
+        self.progress = None;
         reply
     }
 }
 
 impl Drop for Attended<'_> {
     fn drop(&mut self) {
-        let Some(call) = self.call.take() else { return };
+        let Some(progress) = self.progress.take() else { return };
+        progress.hang_up();
         self.told.close();
-        match self.told.try_recv() {
-            Ok(unheard) if is_missed(&unheard, &call.progress) => {
-                drop(self.insides.mark_undelivered(unheard.call_id));
-            }
-            Ok(_) => {}
-            Err(_) => self.insides.hung_up(Arc::clone(&self.agent), call),
+        if let Ok(unheard) = self.told.try_recv()
+            && is_worth_joining(&unheard, &progress)
+        {
+            drop(self.insides.mark_undelivered(unheard.call_id));
         }
     }
 }
 
-/// Lets retries go ahead however the task ends.
-struct Accounted(Arc<Progress>);
-
-impl Drop for Accounted {
-    fn drop(&mut self) {
-        self.0.account_for();
-    }
-}
-
 /// Whether a retry should get this reply, if its caller does not.
-fn is_missed(reply: &Reply, progress: &Progress) -> bool {
+fn is_worth_joining(reply: &Reply, progress: &Progress) -> bool {
     progress.is_open_effect() || reply.replayed
 }
 
 /// Answers `running` for the call if it is still open at the deadline, or asks a question.
 async fn attend(
     insides: Insides<'_>,
+    place: Place,
     mut running: BoxFuture<'static, Reply>,
     progress: &Progress,
     deadline: Instant,
-    mut tell: oneshot::Sender<Reply>,
+    tell: oneshot::Sender<Reply>,
 ) {
     let outlasted = async {
         tokio::select! {
             () = sleep_until(deadline) => {}
-            () = tell.closed() => {}
+            () = progress.hung_up() => {}
             () = progress.asked() => {}
         }
         // Until it opens there is nothing to follow, and each step before that has its own limit.
@@ -102,7 +90,7 @@ async fn attend(
                 if progress.is_open_effect() {
                     insides.mark_undelivered(call_id).await;
                 }
-                progress.account_for();
+                drop(place);
                 drop(tell.send(Reply::new(call_id, Err(ErrorKind::Running))));
                 running.await;
                 return;
@@ -111,12 +99,14 @@ async fn attend(
         }
     };
 
+    let (call_id, is_joinable) = (reply.call_id, is_worth_joining(&reply, progress));
     // The store may not have taken the outcome, and then does not know that it was called unknown.
-    let call_id = reply.call_id;
     if progress.is_open_effect() && reply.status == Status::OutcomeUnknown {
         drop(insides.mark_undelivered(call_id));
     }
-    if tell.send(reply).is_err_and(|unheard| is_missed(&unheard, progress)) {
+    // Looked at first, since a client that has its reply may close at once.
+    let has_gone = is_joinable && progress.is_hung_up();
+    if (tell.send(reply).is_err() || has_gone) && is_joinable {
         insides.mark_undelivered(call_id).await;
     }
 }

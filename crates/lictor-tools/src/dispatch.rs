@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lictor_core::{ErrorKind, Refusal};
-use lictor_layers::parts::{Entry, ToolCall};
+use lictor_core::{ErrorKind, Refusal, RefusalCode};
+use lictor_layers::parts::{Entry, Insides, Progress, ToolCall};
 use lictor_policy::Caller;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -51,21 +51,29 @@ impl Tools {
         let call = ToolCall {
             name: is_known.then(|| name.as_str().into()),
             arguments: Arc::clone(&arguments),
-            progress: Arc::default(),
+            progress: Arc::new(Progress::new(observer.presence.clone())),
         };
         let entry = Entry::new(&self.kernel, caller.clone(), call.clone(), key.as_deref());
         let own_id = entry.call_id();
 
-        let running = match (tool, unread) {
+        let tool = match (tool, unread) {
             _ if !is_known => return entry.refuse(self.unknown(&caller, &name)).await.into(),
             (_, Some(refusal)) => return entry.refuse(refusal).await.into(),
             (None, None) => {
                 return own_calls::answer(self, entry, &caller, &name, &arguments).await;
             }
-            (Some(tool), None) => (tool.run)(entry, &arguments, observer),
+            (Some(tool), None) => tool,
         };
+        // The place comes first, so that a retry either finds this call, or this call is too late.
+        let place = Insides(&self.kernel).attend(caller.agent(), &call);
+        if call.progress.is_hung_up() {
+            drop(place);
+            let why = "Its caller left before it began, and may have sent it again since.";
+            return entry.refuse(Refusal::new(RefusalCode::Withdrawn, why)).await.into();
+        }
+        let running = (tool.run)(entry, &arguments, observer);
         drop(arguments);
-        let attended = Attended::start(&self.kernel, &caller, call, running, deadline);
+        let attended = Attended::start(&self.kernel, place, call.progress, running, deadline);
         let Some(reply) = attended.reply().await else {
             let why = "The host failed while it handled this call.".to_owned();
             return Reply::new(own_id, Err(ErrorKind::OutcomeUnknown(why)));

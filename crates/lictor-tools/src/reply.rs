@@ -179,7 +179,10 @@ fn next_step(kind: &ErrorKind) -> Option<String> {
     Some(match kind {
         ErrorKind::Erased => return None,
         ErrorKind::Refused(refusal) => after_refusal(refusal).to_owned(),
-        ErrorKind::Failed(_) => "Fix what the message names, then make a new call.".to_owned(),
+        ErrorKind::Failed(_) => {
+            "Fix what the message names, then make a new call, with a new key if it had one."
+                .to_owned()
+        }
         ErrorKind::OutcomeUnknown(_) => "Do not send it again: it may have happened. Check its \
             effect another way, or ask an operator to resolve it."
             .to_owned(),
@@ -218,7 +221,7 @@ fn after_refusal(refusal: &Refusal) -> &'static str {
         RefusalCode::IdempotencyConflict => "Nothing ran. Use a new key for a different request.",
         RefusalCode::TooLarge => "Nothing ran. Split the work into smaller calls.",
         RefusalCode::RateLimited | RefusalCode::StoreUnavailable => {
-            "Nothing ran. Wait a little, then send it again."
+            "Nothing ran this time. Wait a little, then send it again."
         }
         _ => "Nothing ran. Do not try this again or work around it; tell the user.",
     }

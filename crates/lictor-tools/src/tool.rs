@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use lictor_core::{Action, Capability, EffectKind, ErrorKind, Refusal};
-use lictor_layers::parts::Entry;
+use lictor_layers::parts::{Entry, Presence};
 use lictor_layers::{Guardable, Guarded};
 use lictor_policy::{Caller, Policy};
 use schemars::JsonSchema;
@@ -66,6 +66,8 @@ pub struct Observer {
     pub cancel: CancellationToken,
     /// The MCP capabilities that it declared, or null.
     pub client: Value,
+    /// Whether its connection is still open.
+    pub presence: Presence,
 }
 
 impl fmt::Debug for Observer {

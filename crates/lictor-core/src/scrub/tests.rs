@@ -83,13 +83,47 @@ proptest! {
     #[test]
     fn chunks_scrub_as_the_whole_does(chunks in prop::collection::vec("[ab]{0,6}", 0..12)) {
         let scrubber = knowing(&["abaab", "bbab"]);
-        let (mut pending, mut streamed) = (Vec::new(), Vec::new());
-        for chunk in &chunks {
-            pending.extend_from_slice(chunk.as_bytes());
-            let ready: Vec<_> = pending.drain(..scrubber.settled(&pending)).collect();
-            streamed.extend_from_slice(&scrubber.bytes(&ready));
-        }
-        streamed.extend_from_slice(&scrubber.bytes(&pending));
+        let streamed = streamed(&scrubber, chunks.iter().map(String::as_bytes));
         prop_assert_eq!(streamed, scrubber.bytes(chunks.concat().as_bytes()).into_owned());
     }
+}
+
+/// Base64 of a long secret after `before` other bytes, in lines of 76.
+fn wrapped(secret: &str, before: usize, line_end: &str) -> String {
+    let encoded = STANDARD.encode(format!("{}{secret}{}", "y".repeat(before), "z".repeat(9)));
+    let lines: Vec<_> = encoded.as_bytes().chunks(76).map(String::from_utf8_lossy).collect();
+    format!("Attached: \n{}\n\n", lines.join(line_end))
+}
+
+#[test]
+fn base64_that_is_cut_into_lines_is_scrubbed_whole_or_streamed() {
+    let secret: String = (0..40).map(|n| format!("k{n}")).collect();
+    let scrubber = knowing(&[&secret]);
+    for line_end in ["\n", "\r\n", r"\n", r"\r\n", "\n    "] {
+        for before in 0..60 {
+            let text = wrapped(&secret, before, line_end);
+            let whole = scrubber.text(&text);
+            assert!(whole.contains(REDACTED) && whole.len() + 130 < text.len(), "{whole}");
+            for size in [1, 7, 77] {
+                assert_eq!(streamed(&scrubber, text.as_bytes().chunks(size)), whole.as_bytes());
+            }
+        }
+    }
+}
+
+#[test]
+fn short_lines_are_neither_joined_nor_held_back() {
+    let scrubber = knowing(&["secret-value"]);
+    assert_eq!(scrubber.text("a secret-\nvalue"), "a secret-\nvalue");
+    assert_eq!(scrubber.settled(b"it works\n"), 9);
+}
+
+fn streamed<'a>(scrubber: &Scrubber, chunks: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    let (mut pending, mut streamed) = (Vec::new(), Vec::new());
+    for chunk in chunks {
+        pending.extend_from_slice(chunk);
+        let ready: Vec<_> = pending.drain(..scrubber.settled(&pending)).collect();
+        streamed.extend_from_slice(&scrubber.bytes(&ready));
+    }
+    [streamed, scrubber.bytes(&pending).into_owned()].concat()
 }

@@ -24,6 +24,9 @@ pub struct CallFilter {
     pub agent: Option<String>,
     /// Only those in this state.
     pub state: Option<CallState>,
+    /// Only those that this instance should run: it parked them, or the instance that did has died
+    /// or has let a few seconds go by. Another may have loaded rules that would refuse them.
+    pub claimable: bool,
     /// Only those that come after this one in the chosen order.
     pub after: Option<CallId>,
     /// The order; else oldest first.

@@ -108,6 +108,7 @@ impl Place {
     /// would land under another name, which nobody has judged.
     pub(crate) fn pin(&self) -> Result<&Pin, Failure> {
         let pin = self.pin.as_ref().map_err(Failure::clone)?;
+        self.root.check()?;
         let mut dir = None;
         for (name, stat) in &pin.passed {
             let next = dir.as_ref().unwrap_or(&self.root.dir).open_dir_nofollow(name).ok();

@@ -153,3 +153,17 @@ async fn a_veto_sees_both_spellings() {
     let refusal = host.await.refusal(FileRequest::rename("alias/a", "alias/b")).await;
     assert_eq!(refusal.message, "alias/a open/a alias/b open/b");
 }
+
+#[tokio::test]
+async fn a_workspace_that_was_replaced_is_not_used_under_its_old_name() {
+    let site = site();
+    let host = site.host([]).await;
+    fs::rename(site.root(), site.root().with_file_name("old")).unwrap();
+    fs::create_dir(site.root()).unwrap();
+    for request in
+        [FileRequest::write("b", ""), FileRequest::read("open/a"), FileRequest::list(".")]
+    {
+        assert_eq!(host.code(request).await, "changed");
+    }
+    assert!(!site.has("b") && !site.has("../old/b"));
+}

@@ -30,8 +30,7 @@ pub(super) const SECTIONS: &[&str] = &[
 /// The lists of tables, which come from files only.
 pub(super) const LISTS: &[&str] = &["rules", "budgets"];
 /// Sections for services that this version does not have.
-pub(super) const ABSENT_SECTIONS: &[&str] =
-    &["proxy", "seats", "sandbox", "notify", "evaluators"];
+pub(super) const ABSENT_SECTIONS: &[&str] = &["proxy", "seats", "sandbox", "notify", "evaluators"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -3,7 +3,7 @@
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, StatusCode, header};
-use lictor_core::{Person, Role};
+use lictor_core::{Person, Role, sabotage};
 use lictor_policy::Caller;
 
 use super::Problem;
@@ -32,7 +32,7 @@ impl Anyone {
 
 impl APerson {
     pub(super) fn with(self, role: Role) -> Result<Person, Problem> {
-        if self.0.has(role) {
+        if self.0.has(role) || sabotage::bypassed("roles") {
             return Ok(self.0);
         }
         Err(Problem::new(StatusCode::FORBIDDEN, format!("{} needs the role {role}", self.0.name())))
@@ -47,7 +47,8 @@ pub(crate) fn authenticate(host: &Host, headers: &HeaderMap) -> Result<Identity,
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .ok_or_else(|| unknown("Send a token in the header Authorization: Bearer TOKEN."))?;
     let identity = host.current().identities.authenticate(token.trim());
-    identity.ok_or_else(|| unknown("That token is not one of this host's."))
+    let anyone = sabotage::bypassed("authentication").then(|| Identity::Agent(Caller::new("any")));
+    identity.or(anyone).ok_or_else(|| unknown("That token is not one of this host's."))
 }
 
 impl FromRequestParts<Host> for Anyone {

@@ -5,7 +5,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use lictor_core::Refusal;
-use lictor_tools::{Invocation, Observer, Listing, Reply, Status};
+use lictor_tools::{Invocation, Listing, Observer, Reply, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -74,8 +74,14 @@ pub(super) async fn call_always_ok(
         Ok(((key, wait), (arguments, share))) => (Ok(arguments), key, wait, share),
         Err(refusal) => (Err(refusal), None, None, None),
     };
-    let invocation =
-        Invocation { caller, tool, arguments, key, wait, observer: Observer { presence, ..Observer::default() } };
+    let invocation = Invocation {
+        caller,
+        tool,
+        arguments,
+        key,
+        wait,
+        observer: Observer { presence, ..Observer::default() },
+    };
     Ok(Json(Described(host.current().tools.call(invocation).await)))
 }
 

@@ -3,19 +3,24 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::os::fd::AsFd;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::{StatusCode, header};
+use axum::http::{Request, StatusCode, header};
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use lictor_layers::parts::Presence;
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tower::util::MapRequest;
 
 use crate::rest::Problem;
 use crate::{Host, HostError};
@@ -107,6 +112,14 @@ impl Connections {
 
 async fn converse(stream: TcpStream, routes: Router, patience: Duration, stop: CancellationToken) {
     drop(stream.set_nodelay(true));
+    // A second handle on the socket, which must end with the connection or it would keep it open.
+    let Ok(peephole) = stream.as_fd().try_clone_to_owned() else { return };
+    let peephole = Arc::new(std::net::TcpStream::from(peephole));
+    let presence = presence(Arc::downgrade(&peephole));
+    let routes = MapRequest::new(routes, move |mut request: Request<Incoming>| {
+        request.extensions_mut().insert(presence.clone());
+        request
+    });
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(patience));
     let connection = http1::Builder::new()
@@ -119,6 +132,14 @@ async fn converse(stream: TcpStream, routes: Router, patience: Duration, stop: C
         connection.as_mut().graceful_shutdown();
         drop(connection.await);
     }
+}
+
+fn presence(socket: Weak<std::net::TcpStream>) -> Presence {
+    Presence::new(move || match socket.upgrade().map(|socket| socket.peek(&mut [0])) {
+        Some(Ok(waiting)) => waiting > 0,
+        Some(Err(error)) => error.kind() == io::ErrorKind::WouldBlock,
+        None => false,
+    })
 }
 
 /// The usual soft limit of 1,024 is less than the connections alone may take.

@@ -34,7 +34,8 @@ pub(super) fn show(data: &[u8], has_more: bool, head: &HeaderMap, scrubber: &Scr
 
 /// Nothing, if the body is not text.
 fn charset(data: &[u8], is_cut: bool, head: &HeaderMap) -> Option<&'static Encoding> {
-    let is_encoded = headers::list(head, &CONTENT_ENCODING).iter().any(|name| name != "identity");
+    let is_encoded =
+        headers::list(head, &CONTENT_ENCODING).iter().any(|name| !crate::guard::is_no_coding(name));
     if is_encoded && !data.is_empty() {
         return None;
     }

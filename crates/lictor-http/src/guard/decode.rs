@@ -76,13 +76,18 @@ pub(super) fn ask_only_for_decodable(request: &mut HeaderMap) {
     request.insert(ACCEPT_ENCODING, offers.unwrap_or(HeaderValue::from_static("identity")));
 }
 
+/// Servers put these in `Content-Encoding` to say that there is none.
+pub(crate) fn is_no_coding(name: &str) -> bool {
+    ["identity", "none", "binary", "8bit", "utf-8", "utf8"].contains(&name)
+}
+
 /// Makes the body plain, and the headers true of it. If it cannot, it changes nothing and says so.
 pub(crate) fn decode(response: &mut Response<Body>) -> bool {
     let mut names = headers::list(response.headers(), &CONTENT_ENCODING);
     names.extend(headers::list(response.headers(), &TRANSFER_ENCODING));
     // hyper has undone that one, if it came last.
     names.pop_if(|name| name == "chunked" && response.headers().contains_key(TRANSFER_ENCODING));
-    names.retain(|name| name != "identity");
+    names.retain(|name| !is_no_coding(name));
     if names.is_empty() || response.body().is_end_stream() {
         return true;
     }

@@ -37,6 +37,8 @@ pub(super) struct Survey {
     pub(super) used: BTreeMap<Variable, Part>,
     /// The fields of `args` that it names.
     pub(super) args_fields: BTreeSet<String>,
+    /// Each field of `args` that it compares with a text, and that text.
+    pub(super) compared: BTreeSet<(String, String)>,
     /// How deeply its loops over lists of unknown length nest.
     pub(super) loop_depth: u32,
     pub(super) regexes: Regexes,
@@ -96,6 +98,7 @@ impl Survey {
 
     fn walk_call(&mut self, call: &mut CallExpr, loops: u32) -> Result<(), String> {
         check_function(call)?;
+        self.note_comparison(call);
         if let (operators::IN, [_, among]) = (call.func_name.as_str(), &call.args[..]) {
             self.loop_depth = self.loop_depth.max(loops + turns_over(among));
         }
@@ -107,6 +110,22 @@ impl Survey {
             regex.expr = self.regexes.add(text)?;
         }
         Ok(())
+    }
+
+    fn note_comparison(&mut self, call: &CallExpr) {
+        let (sides, texts) = match (call.func_name.as_str(), &call.args[..]) {
+            (operators::EQUALS | operators::NOT_EQUALS, sides) => (sides, sides),
+            (operators::IN, [_, IdedExpr { expr: Expr::List(list), .. }]) => {
+                (&call.args[..1], &list.elements[..])
+            }
+            _ => return,
+        };
+        for (root, path) in sides.iter().filter_map(|side| as_path(&side.expr)) {
+            if let ("args", [field]) = (root, &path[..]) {
+                let pair = |text: &str| ((*field).to_owned(), text.to_owned());
+                self.compared.extend(texts.iter().filter_map(as_text).map(pair));
+            }
+        }
     }
 
     fn walk_loop(&mut self, each: &mut ComprehensionExpr, loops: u32) -> Result<(), String> {

@@ -73,6 +73,8 @@ fn a_condition_that_cannot_work_is_refused() {
         ("args.sise > 1", "\"size\"?"),
         ("has(args.method)", "args.method"),
         ("args['method'] == 'GET'", "args.method"),
+        ("args.operation == 'delete_file'", "the operations are read, write"),
+        ("args.operation in ['read', 'Delete']", "is never \"Delete\""),
         ("1 > 2", "false for every call"),
         ("args.size > 1 && false", "false for every call"),
         ("agent == 'codr'", "false for every call"),

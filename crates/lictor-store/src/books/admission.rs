@@ -69,6 +69,7 @@ impl Books<'_> {
         let policy = Some(subject.policy);
         let record = Record { rule, policy, amounts, ..about(Kind::Parked, &row.call) };
         row.request_seq = Some(self.append(record, Some(payload))?);
+        row.parked_by = self.instance;
         let call = &mut row.call;
         for yes in &mut call.approvals {
             yes.rules.retain(|answered| asks.iter().all(|ask| ask.rule != *answered));

@@ -3,7 +3,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::ErrorKind;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use lictor_core::store::StoreError;
@@ -17,6 +17,26 @@ pub(super) struct Directory(PathBuf);
 pub(super) struct Lease {
     pub(super) instance: i64,
     _lock: File,
+}
+
+/// The file that the database was when it was opened.
+pub(super) struct DatabaseFile {
+    path: PathBuf,
+    identity: (u64, u64),
+}
+
+impl DatabaseFile {
+    /// SQLite would go on committing to a file that has lost its name, where nobody can find it.
+    pub(super) fn check(&self) -> Result<(), StoreError> {
+        match identity(&self.path) {
+            Ok(found) if found == self.identity => Ok(()),
+            _ => Err(StoreError::new("its file has been deleted or replaced; restart the host")),
+        }
+    }
+}
+
+fn identity(path: &Path) -> Result<(u64, u64), StoreError> {
+    fs::metadata(path).map(|file| (file.dev(), file.ino())).or_store_error()
 }
 
 impl Directory {
@@ -47,6 +67,10 @@ impl Directory {
 
     pub(super) fn database(&self) -> PathBuf {
         self.0.join("lictor.db")
+    }
+
+    pub(super) fn identify(&self) -> Result<DatabaseFile, StoreError> {
+        Ok(DatabaseFile { identity: identity(&self.database())?, path: self.database() })
     }
 
     pub(super) fn take_lease(&self, instance: i64) -> Result<Lease, StoreError> {

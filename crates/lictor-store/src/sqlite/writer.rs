@@ -14,7 +14,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::OrStoreError;
 use super::columns::time;
-use super::directory::Lease;
+use super::directory::{DatabaseFile, Lease};
 use super::tables::Sql;
 use crate::books::{Books, Tables};
 
@@ -44,6 +44,7 @@ struct Status {
 /// Who writes, and by which clock.
 pub(super) struct Author {
     pub(super) store: String,
+    pub(super) file: DatabaseFile,
     pub(super) clock: Arc<dyn Clock>,
     pub(super) lease: Arc<OnceLock<Arc<Lease>>>,
 }
@@ -139,6 +140,7 @@ fn commit(
     author: &Author,
     batch: &mut Vec<Box<dyn Job>>,
 ) -> Result<i64, StoreError> {
+    author.file.check()?;
     loop {
         let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)
             .or_store_error()?;

@@ -58,6 +58,7 @@ async fn the_host_that_loses_the_race_delivers_nothing() {
     let stopped = loser.before_opening.stop_next();
     loser.run_approved();
     winner.decide(call, Decision::approve()).await;
+    winner.let_first_claims_lapse();
     let stopped = stopped.await;
     winner.run_approved();
     winner.over(call).await;
@@ -74,6 +75,7 @@ async fn a_host_without_the_tool_leaves_the_call_to_one_that_has_it() {
     let host = Host::new().await;
     let (bare, call) = (host.sibling().await, host.park("press/a").await);
     host.decide(call, Decision::approve()).await;
+    host.let_first_claims_lapse();
     let none = Tools::new(&bare.kernel, []);
     let (looked, mut looks) = tokio::sync::mpsc::unbounded_channel();
     tokio::spawn(run_approved(bare.kernel.clone(), move |_| {

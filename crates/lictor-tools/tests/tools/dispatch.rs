@@ -1,9 +1,11 @@
 //! From a call to its reply, whether or not its caller stays.
 
-use std::sync::atomic::Ordering;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use lictor_layers::parts::Presence;
 use lictor_tools::{Invocation, Reply};
 use serde_json::json;
 
@@ -136,4 +138,34 @@ async fn a_call_that_holds_a_secret_is_not_parked() {
     let quoting = invoke("send_letter", json!({"to": "press/a", "text": "made-up-secret"}));
     assert_eq!(told(&host.call(quoting).await), "invalid_arguments");
     assert!(!host.kernel.desk().journal(0).await.unwrap().concat().contains("made-up-secret"));
+}
+
+/// A letter from a caller whose connection is open for as long as the flag is set.
+fn connected(is_open: &Arc<AtomicBool>) -> Invocation {
+    let (is_open, mut invocation) = (Arc::clone(is_open), waiting(PATIENCE, letter("friends/a")));
+    invocation.observer.presence = Presence::new(move || is_open.load(Ordering::Relaxed));
+    invocation
+}
+
+#[tokio::test]
+async fn a_retry_joins_a_call_whose_hang_up_the_door_has_not_noticed() {
+    let (host, is_open) = (Host::new().await, Arc::new(AtomicBool::new(true)));
+    let stopped = host.bag.after_sending.stop_next();
+    let retry = async {
+        let stopped = stopped.await;
+        is_open.store(false, Ordering::Relaxed);
+        let early = host.call(waiting(Duration::ZERO, letter("friends/a"))).await;
+        drop(stopped);
+        early
+    };
+    let (first, retry) = tokio::join!(host.call(connected(&is_open)), retry);
+    assert_eq!((retry.call_id, host.bag.sent().len()), (first.call_id, 1));
+}
+
+#[tokio::test]
+async fn a_call_whose_caller_left_before_it_began_does_not_run() {
+    let host = Host::new().await;
+    assert_eq!(told(&host.call(connected(&Arc::new(false.into()))).await), "withdrawn");
+    assert_eq!(told(&host.call(connected(&Arc::new(true.into()))).await), "completed");
+    assert_eq!(host.bag.sent().len(), 1);
 }

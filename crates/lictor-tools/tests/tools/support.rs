@@ -106,6 +106,11 @@ impl Host {
         Self { tools, ..self }
     }
 
+    /// Opens the approved calls to hosts that did not park them.
+    pub(crate) fn let_first_claims_lapse(&self) {
+        self.calendar.0.fetch_add(60, Ordering::Relaxed);
+    }
+
     pub(crate) fn run_approved(&self) {
         let (tools, agent) = (self.tools.clone(), self.agent.clone());
         let current = move |_: &str| (tools.clone(), agent.lock().unwrap().clone());

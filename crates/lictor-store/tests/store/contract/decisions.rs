@@ -1,7 +1,7 @@
 //! Parked calls, and what people, their agents and time do to them.
 
 use futures_util::future::join_all;
-use lictor_core::store::{Admission, Conflict, Ending, Parking, Subject, Verdict};
+use lictor_core::store::{Admission, CallFilter, Conflict, Ending, Parking, Subject, Verdict};
 use lictor_core::{CallState, Digest, RefusalCode, later};
 use serde_json::json;
 
@@ -140,4 +140,21 @@ pub(crate) async fn an_agent_has_a_limit_on_waiting_calls(world: World) {
     host.parks(limited(Subject { agent: "tester".into(), ..call("d") })).await;
     host.withdraw(first).await.unwrap().unwrap();
     host.parks(limited(call("c"))).await;
+}
+
+pub(crate) async fn an_approved_call_is_left_for_a_while_to_the_host_that_parked_it(world: World) {
+    let (parker, other) = (world.host().await, world.host().await);
+    let claimable = async |host: &crate::world::Host| {
+        let (state, claimable) = (Some(CallState::Approved), true);
+        let filter = CallFilter { state, claimable, limit: 9, ..CallFilter::default() };
+        host.calls(filter).await.unwrap().items.len()
+    };
+    parker.approved(&call("a")).await;
+    assert_eq!((claimable(&parker).await, claimable(&other).await), (1, 0));
+    world.pass(MINUTE);
+    parker.approved(&call("b")).await;
+    assert_eq!(claimable(&other).await, 1);
+    world.end_lease(&parker).await;
+    other.sweep().await.unwrap();
+    assert_eq!(claimable(&other).await, 2);
 }

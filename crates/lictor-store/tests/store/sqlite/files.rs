@@ -135,3 +135,13 @@ async fn erased_bytes_that_a_reader_pinned_leave_at_the_next_erasure() {
     assert_eq!(host.erase(world.now()).await, Ok(0));
     assert!(!holds_private_text(&folder));
 }
+
+#[tokio::test]
+async fn nothing_opens_once_the_database_has_been_deleted() {
+    let folder = Folder::new();
+    let host = World::new(folder.clone()).host().await;
+    host.opens(opening(&call("a"))).await;
+    fs::remove_dir_all(folder.dir()).unwrap();
+    assert!(host.open(opening(&call("b"))).await.unwrap_err().to_string().contains("deleted"));
+    assert!(host.probe().await.is_err());
+}
