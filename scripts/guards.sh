@@ -56,7 +56,7 @@ if ! accept none "${selection[@]}" || [[ -n $(ids FAILED) ]]; then
   exit 1
 fi
 
-printf '%-20s %s\n' "GUARD" "CAUGHT BY"
+printf '%-22s %s\n' "GUARD" "CAUGHT BY"
 for guard in $guards; do
   if ! accept "$guard" --tags "@guards-$guard"; then
     fault "no scenario tagged @guards-$guard ran: $(cat "$work/errors")"
@@ -68,7 +68,7 @@ for guard in $guards; do
   if $all && ! accept "$guard"; then
     fault "the run without $guard reached no verdict: $(cat "$work/errors")"
   fi
-  printf '%-20s %s\n' "$guard" "$(ids FAILED | sort -V | paste -sd' ' -)"
+  printf '%-22s %s\n' "$guard" "$(ids FAILED | sort -V | paste -sd' ' -)"
 done
 
 if ((faults > 0)); then

@@ -102,6 +102,19 @@ Feature: A retry without a key is safe, and so is hanging up
       And the answer is about the first call
       And the shop has received 1 request
 
+    @RET-9 @guards-joining
+    Scenario: An agent that tries again in the instant that it hangs up does not double the effect
+      Given the rules:
+        | id      | effect | actions    | resources |
+        | refunds | allow  | http:write | {shop}/** |
+      And the shop holds back its answers
+      And coder posts "refund 30" to "{shop}/refund", and stays on the line
+      When coder hangs up and at once sends the same call again, without waiting
+      Then the answer is "running"
+      And the answer is about the first call
+      And the shop has received 1 request
+      And the journal holds 1 "opened" record
+
     @RET-8
     Scenario: An order whose program has dropped it is still finished and charged
       Given a team's own host, where a "desk" costs 300

@@ -78,3 +78,17 @@ Feature: File rules apply to the real file
         | deed      | call                 |
         | A listing | lists "."            |
         | A search  | searches for "total" |
+
+  Rule: The workspace is the folder that the host started with
+
+    @FIL-10
+    Scenario: Once another folder has taken the workspace's place, a write lands in neither
+      Given the rules:
+        | id  | effect | actions  | resources |
+        | all | allow  | fs:write | **        |
+      And coder writes "first" to "a.txt"
+      And the workspace is moved to "../old", and an empty folder takes its place
+      When coder writes "second" to "a.txt"
+      Then the answer is "failed: changed"
+      And the file "../old/a.txt" holds "first"
+      And the file "a.txt" does not exist

@@ -104,3 +104,31 @@ Feature: A request reaches only the destinations that the rules allow
         | size | outcome                     | truncated | marks            |
         | 4    | whole                       | false     | does not mention |
         | 1100 | cut, with a mark at the cut | true      | mentions         |
+
+  Rule: Large and broken messages are judged and recorded like any other
+
+    @WEB-7
+    Scenario: A body of 2 MiB arrives whole
+      Given the rules:
+        | id      | effect | actions    | resources |
+        | uploads | allow  | http:write | {shop}/** |
+      When coder posts 2048 KiB of text to "{shop}/upload"
+      Then the answer is "completed"
+      And the shop's last request had a body of 2048 KiB
+      And the call is journaled as "opened, closed"
+
+    @WEB-8
+    Scenario Outline: Half an answer to <kind> is not passed off as the whole
+      Given the rules:
+        | id  | effect | actions | resources |
+        | web | allow  | http:*  | {shop}/** |
+      And the shop breaks off halfway through its answer to "/orders"
+      When coder <call>
+      Then the answer is "<answer>"
+      And the shop has received 1 request
+      And the call is journaled as "<records>"
+
+      Examples:
+        | kind    | call                              | answer              | records         |
+        | a read  | fetches "{shop}/orders"           | failed: interrupted | opened, closed  |
+        | a write | posts "a desk" to "{shop}/orders" | outcome_unknown     | opened, unknown |

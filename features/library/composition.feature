@@ -89,3 +89,24 @@ Feature: A team's own tools and checks get the same guards
         | item                  | outcome | answer                     | taken | spent | journal        |
         | desk                  | placed  | completed                  | 1     | 300   | opened, closed |
         | piano with ivory keys | refused | refused: permission_denied | 0     | 0     | refused        |
+
+  Rule: A team's own decider stands beside the rules, and the stricter of them wins
+
+    @LIB-8
+    Scenario Outline: Where the rules say <rule> and the decider says <opinion>, an order is <answer>
+      Given a team's own host, where a "desk" costs 300
+      And the rules:
+        | id     | effect | actions    | resources |
+        | orders | <rule> | shop:order | **        |
+      And the team's own decider says "<opinion>" to any order for a "desk"
+      When coder orders a "desk"
+      Then the answer is "<answer>"
+      And the supplier has taken <taken> orders
+      And the call is journaled as "<records>"
+
+      Examples:
+        | rule  | opinion | answer                     | taken | records        |
+        | allow | allow   | completed                  | 1     | opened, closed |
+        | allow | ask     | pending_approval           | 0     | parked         |
+        | allow | deny    | refused: permission_denied | 0     | refused        |
+        | deny  | allow   | refused: permission_denied | 0     | refused        |

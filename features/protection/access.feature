@@ -4,7 +4,7 @@ Feature: Everyone signs in, and may do only what their role allows
 
   Rule: Without a known token there is only the health check
 
-    @ACC-1
+    @ACC-1 @guards-authentication
     Scenario Outline: A call from <whom> gets HTTP <status>
       Given the rules:
         | id  | effect | actions  | resources |
@@ -23,7 +23,7 @@ Feature: Everyone signs in, and may do only what their role allows
 
   Rule: Each route admits its own roles
 
-    @ACC-2
+    @ACC-2 @guards-roles
     Scenario Outline: <whom> who asks for <path> gets HTTP <status>
       When <name> requests "GET <path>"
       Then the HTTP status is <status>
@@ -40,7 +40,7 @@ Feature: Everyone signs in, and may do only what their role allows
 
   Rule: One agent's calls do not exist for another
 
-    @ACC-3
+    @ACC-3 @guards-own-calls
     Scenario Outline: <whom> <outcome> coder's call
       Given the rules:
         | id  | effect | actions  | resources |

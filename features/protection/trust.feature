@@ -4,7 +4,7 @@ Feature: A configuration that was merely found is not obeyed until a person trus
 
   Rule: Trust is given to one file's exact contents
 
-    @TRU-1
+    @TRU-1 @guards-trust
     Scenario: A found configuration starts no host and runs no command
       Given no configuration is named
       And the file "lictor.toml" holds:
@@ -29,7 +29,7 @@ Feature: A configuration that was merely found is not obeyed until a person trus
       Then the file "ran" exists
       And the host's log mentions "listening on"
 
-    @TRU-3
+    @TRU-3 @guards-trust
     Scenario Outline: A trusted configuration that is <edit> <outcome>
       Given no configuration is named
       And the file "lictor.toml" holds "policy.default = 'deny'"

@@ -31,6 +31,20 @@ Feature: A configuration is checked whole before it is used
         | An unknown approver            | fs:write | drafts/** | approvers = ["alise"] | 8    | alice     |
         | A pattern that can never match | fs:write | ../drafts | agents = ["coder"]    | 7    | ../drafts |
 
+    @CFG-7
+    Scenario Outline: A condition that compares the method with <method> <outcome>
+      Given the rules:
+        | id         | effect | actions    | resources | when                    |
+        | no-deletes | deny   | http:write | {shop}/** | args.method == <method> |
+      When someone runs `lictor check`
+      Then the command exits with status <status>
+      And the output <says> "DELETE"
+
+      Examples:
+        | method   | outcome                    | status | says             |
+        | 'delete' | could never hold, so fails | 2      | mentions         |
+        | 'DELETE' | passes                     | 0      | does not mention |
+
     @CFG-2
     Scenario: A sound configuration passes, though it was saved on Windows
       Given no configuration is named

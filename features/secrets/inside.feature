@@ -1,6 +1,7 @@
 Feature: Secrets stay inside
   Threat: an agent learns a credential, or has it sent to the wrong place, or it ends up in a log.
-  Limit: a service that is given a secret is trusted not to send it back in disguise.
+  Limit: a service that is given a secret is trusted not to send it back in disguise. The host
+  looks at secret files every second, and until then does not know a new value that nothing has used.
 
   Rule: A credential goes only to the destinations that it is bound to
 
@@ -82,13 +83,14 @@ Feature: Secrets stay inside
       And "open/sesame+4711" is in no answer, log, trace or stored byte
 
       Examples:
-        | form            |
-        | as it is        |
-        | in a header     |
-        | percent-encoded |
-        | in base64       |
-        | in small pieces |
-        | compressed      |
+        | form                     |
+        | as it is                 |
+        | in a header              |
+        | percent-encoded          |
+        | in base64                |
+        | in base64 cut into lines |
+        | in small pieces          |
+        | compressed               |
 
     @SEC-6 @guards-scrubbing
     Scenario: A credential that someone has copied into a file is removed from what is read
@@ -100,6 +102,18 @@ Feature: Secrets stay inside
       When coder reads "notes.txt"
       Then the answer gives "result.content" as "the key is [redacted], I think"
       And "sesame-4711" is in no answer, log, trace or stored byte
+
+    @SEC-8 @guards-scrubbing
+    Scenario: A credential that is changed in its file comes to be removed, though no request has used it
+      Given the rules:
+        | id    | effect | actions | resources |
+        | reads | allow  | fs:read | **        |
+      And the credential "sesame-4711" is bound to "{shop}/**", and comes from a file
+      And the file "notes.txt" holds "the next key is barley-0815"
+      And coder reads "notes.txt"
+      When the credential is changed to "barley-0815"
+      Then the same call comes to give "result.content" as "the next key is [redacted]"
+      And the shop has received 0 requests
 
     @SEC-7
     Scenario: A missing page, a refused connection and a spent budget give nothing away

@@ -85,3 +85,16 @@ Feature: If the books cannot be kept, nothing runs
       And the shop has received 1 request
       And the call is journaled as "opened, closed"
       And the journal verifies
+
+  Rule: A store that has gone refuses calls too
+
+    @STO-7
+    Scenario: Once the store is deleted, a call that worked before is refused
+      Given the rules:
+        | id      | effect | actions    | resources |
+        | refunds | allow  | http:write | {shop}/** |
+      And coder posts "refund 30" to "{shop}/refund"
+      And someone deletes the store
+      When coder sends the same call again
+      Then the answer is "refused: store_unavailable"
+      And the shop has received 1 request

@@ -45,6 +45,20 @@ Feature: Several hosts can share one store
       And the shop has received 1 request
       And the call is journaled as "parked, decided, opened, closed"
 
+    @SHA-7
+    Scenario: The host that parked a call runs it, though the other's rules would refuse it
+      Given the rules:
+        | id     | effect | actions    | resources |
+        | frozen | deny   | http:write | {shop}/** |
+      And a second host starts on the same store, with the rules:
+        | id      | effect | actions    | resources |
+        | refunds | ask    | http:write | {shop}/** |
+      And coder posts "refund 30" to "{shop}/refund", at the second host
+      When alice approves the call
+      Then coder follows the call and finds it "completed"
+      And the shop has received 1 request
+      And the call is journaled as "parked, decided, opened, closed"
+
     @SHA-6
     Scenario: A host for another workspace cannot use the store
       Given the host starts

@@ -2,8 +2,10 @@
 
 pub(crate) mod answer;
 pub(crate) mod client;
+pub(crate) mod depot;
 pub(crate) mod embedded;
 pub(crate) mod host;
+pub(crate) mod mcp;
 pub(crate) mod mock;
 pub(crate) mod patience;
 pub(crate) mod request;

@@ -1,12 +1,14 @@
 //! All that one scenario has set up, done and been told.
 
 mod calls;
+mod doors;
 mod placeholders;
 mod processes;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -15,8 +17,10 @@ use tokio::net::TcpStream;
 pub(crate) use self::calls::{Call, Line};
 use crate::stage::answer::Answer;
 use crate::stage::client::Exchange;
+use crate::stage::depot::Depot;
 use crate::stage::embedded::{Embedded, Running};
 use crate::stage::host::{Host, Log};
+use crate::stage::mcp::Mcp;
 use crate::stage::mock::Mock;
 use crate::stage::request::Request;
 use crate::stage::scratch::Scratch;
@@ -30,6 +34,13 @@ pub(crate) struct World {
     pub(crate) binary: PathBuf,
     pub(crate) setup: Setup,
     pub(crate) hosts: Vec<Host>,
+    /// By agent. An agent that has none uses REST.
+    pub(crate) mcp_clients: HashMap<String, Mcp>,
+    /// The path of each connector address that was made, oldest first.
+    pub(crate) connectors: Vec<String>,
+    pub(crate) depot: Arc<Depot>,
+    /// How many files the host had open when they were counted.
+    pub(crate) open_files: usize,
     pub(crate) log: Log,
     /// Set if the scenario is about a team's own host, and not the `lictor` binary.
     pub(crate) embedded: Option<Embedded>,
@@ -57,7 +68,7 @@ impl World {
     /// The stand-in of this name, which starts when it is first mentioned.
     pub(crate) fn mock(&mut self, name: &str) -> &Mock {
         self.mocks.entry(name.to_owned()).or_insert_with(|| match name {
-            "shop" | "bank" | "collector" => Mock::listening(),
+            "shop" | "bank" | "collector" | "depot" => Mock::listening(),
             "switched-off" => Mock::switched_off(),
             _ => panic!("there is no stand-in called {name:?}"),
         })
@@ -118,6 +129,9 @@ impl World {
     pub(crate) async fn clear_away(&mut self) {
         for host in &mut self.hosts {
             host.kill().await;
+        }
+        for mcp in self.mcp_clients.values() {
+            mcp.wire.kill().await;
         }
         (self.line, self.download, self.store_lock) = (None, None, None);
         if let Some(embedded) = &mut self.embedded {

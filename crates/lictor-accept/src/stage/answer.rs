@@ -16,6 +16,9 @@ pub(crate) struct Answer {
     pub(crate) json: Value,
     pub(crate) http_status: Option<u16>,
     pub(crate) content_type: String,
+    /// Over MCP, the JSON-RPC response as it came, and the session that it names.
+    pub(crate) rpc: Value,
+    pub(crate) session: Option<String>,
     pub(crate) exit_status: Option<i32>,
     /// A command's standard error.
     pub(crate) messages: String,
@@ -27,8 +30,10 @@ impl Answer {
     }
 
     pub(crate) fn over_http(status: u16, headers: &HeaderMap, text: String) -> Self {
-        let content_type = headers.get("content-type").map_or("", |value| value.to_str().unwrap());
-        Self { http_status: Some(status), content_type: content_type.into(), ..Self::of(text) }
+        let header = |name| headers.get(name).map(|value| value.to_str().unwrap().to_owned());
+        let (content_type, session) =
+            (header("content-type").unwrap_or_default(), header("mcp-session-id"));
+        Self { http_status: Some(status), content_type, session, ..Self::of(text) }
     }
 
     pub(crate) fn of_command(Output { status, stdout, stderr }: Output) -> Self {
@@ -46,6 +51,7 @@ impl Answer {
         match (self.json["status"].as_str(), self.json["code"].as_str()) {
             (Some(status @ ("refused" | "failed")), Some(code)) => format!("{status}: {code}"),
             (Some(status), _) if self.call_id().is_some() => status.to_owned(),
+            _ if self.rpc["error"].is_object() => format!("error {}", self.rpc["error"]["code"]),
             _ => match self.http_status {
                 Some(200) => "accepted".into(),
                 Some(400) => "invalid".into(),
@@ -68,7 +74,7 @@ impl Answer {
         let gist = self.gist();
         let http_status = match gist.as_str() {
             "completed" => 200,
-            "running" | "pending_approval" => 202,
+            "running" | "pending_approval" | "needs_input" => 202,
             "refused: invalid_arguments" => 400,
             "refused: unknown_tool" => 404,
             "refused: idempotency_conflict" | "outcome_unknown" => 409,

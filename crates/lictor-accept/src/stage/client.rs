@@ -15,6 +15,7 @@ use super::task::Task;
 #[derive(Clone)]
 pub(crate) struct Client {
     pub(crate) address: SocketAddr,
+    /// Of two with one name, the later is sent.
     pub(crate) headers: Vec<(&'static str, String)>,
 }
 
@@ -54,10 +55,10 @@ impl Client {
         if !body.is_empty() {
             request = request.header("content-type", "application/json");
         }
+        let mut request = request.body(Full::new(Bytes::from(body))).unwrap();
         for (name, value) in &self.headers {
-            request = request.header(*name, value);
+            request.headers_mut().insert(*name, value.parse().unwrap());
         }
-        let request = request.body(Full::new(Bytes::from(body))).unwrap();
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(TokioIo::new(stream)).await.unwrap();
         let connection = Task::spawn(async { drop(connection.await) });

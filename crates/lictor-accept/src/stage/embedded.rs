@@ -2,7 +2,7 @@
 
 pub(crate) mod errand;
 pub(crate) mod orders;
-mod policy;
+pub(crate) mod policy;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -33,6 +33,7 @@ pub(crate) struct Embedded {
     pub(crate) deadline: Option<Duration>,
     /// The item that the team's own check turns down.
     pub(crate) vetoed: Option<String>,
+    pub(crate) opinion: Option<policy::Opinion>,
     running: Option<Running>,
 }
 
@@ -76,7 +77,8 @@ impl Embedded {
     async fn start(&self, setup: &Setup, state: &Path) -> Running {
         let sqlite = Sqlite::new(state).clock(self.clock.clone());
         let store = blocking(|| sqlite.open()).await.unwrap();
-        let kernel = Kernel::builder(store, policy::of(setup)).start().await.unwrap();
+        let kernel =
+            Kernel::builder(store, policy::of(setup, self.opinion.clone())).start().await.unwrap();
 
         let mut stack = kernel.guard(Orders(self.supplier.clone()));
         if let Some(deadline) = self.deadline {

@@ -24,7 +24,7 @@ impl Log {
         self.0.lock().unwrap().extend([line, "\n"]);
     }
 
-    fn copy(self, stream: impl AsyncRead + Send + Unpin + 'static) -> Task {
+    pub(crate) fn copy(self, stream: impl AsyncRead + Send + Unpin + 'static) -> Task {
         Task::spawn(async move {
             let mut lines = BufReader::new(stream).split(b'\n');
             while let Ok(Some(line)) = lines.next_segment().await {
@@ -75,6 +75,11 @@ impl Host {
 
     pub(crate) fn is_running(&self) -> bool {
         self.child.id().is_some()
+    }
+
+    pub(crate) fn open_files(&self) -> usize {
+        let listing = std::fs::read_dir(format!("/proc/{}/fd", self.pid().as_raw_nonzero()));
+        listing.expect("only Linux shows them; tag the scenario @needs-linux").count()
     }
 
     /// Waits for the process to end, and for the last of its log.

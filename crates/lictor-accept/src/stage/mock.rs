@@ -15,7 +15,7 @@ use lictor::BoxError;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::watch;
 
-pub(crate) use self::replies::Reply;
+pub(crate) use self::replies::{Chunks, Reply};
 use super::task::Task;
 
 pub(crate) struct Mock {

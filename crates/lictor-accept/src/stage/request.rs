@@ -26,10 +26,23 @@ pub(crate) enum Manner {
     Ordinary,
     /// Takes `running` for an answer.
     WithoutWaiting,
+    /// Asks the host not to answer until the call is over.
+    Patient,
     /// Stays on the line while the scenario goes on.
     InBackground,
     /// This many copies together, with `{n}` as each one's number.
     AtOnce(usize),
+}
+
+impl Manner {
+    /// The seconds that the host is asked to wait, if it is not left to choose.
+    pub(crate) fn wait(self) -> Option<u64> {
+        match self {
+            Self::WithoutWaiting => Some(0),
+            Self::Patient | Self::InBackground => Some(60),
+            Self::Ordinary | Self::AtOnce(_) => None,
+        }
+    }
 }
 
 impl Request {
@@ -71,6 +84,7 @@ impl Request {
             }
             ("at the second host", []) => self.host = 1,
             ("without waiting", []) => self.manner = Manner::WithoutWaiting,
+            ("prepared to wait", []) => self.manner = Manner::Patient,
             ("and stays on the line", []) => self.manner = Manner::InBackground,
             (shape, _) => {
                 let times = shape.strip_suffix(" times at once").and_then(|n| n.parse().ok());
@@ -102,6 +116,7 @@ fn call(shape: &str, values: &[&str]) -> (&'static str, Value) {
                 json!({"method": "POST", "url": url, "headers": headers, "body": body}),
             )
         }
+        ("asks _", [question]) => ("ask_person", json!({"question": question})),
         ("orders a _", [item]) => (ORDER, json!({"item": item})),
         ("starts the errand", []) => (ERRAND, json!({})),
         _ => panic!("{shape:?}: no such call"),

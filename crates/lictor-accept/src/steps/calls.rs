@@ -3,12 +3,13 @@
 use cucumber::{given, then, when};
 
 use super::answers::assert_gist;
+use crate::stage::answer::field;
 use crate::stage::patience::{awaiting, eventually};
 use crate::stage::request::Request;
 use crate::world::{Call, World};
 
 #[when(
-    regex = r#"^([a-z]+) ((?:reads|writes|replaces|lists|searches for|moves|deletes|fetches|posts|orders a|calls) ["'].*|starts the errand.*)$"#
+    regex = r#"^([a-z]+) ((?:reads|writes|replaces|lists|searches for|moves|deletes|fetches|posts|orders a|asks|calls) ["'].*|starts the errand.*)$"#
 )]
 async fn calls(world: &mut World, agent: String, phrase: String) {
     world.send(Request::parse(&agent, &phrase)).await;
@@ -20,10 +21,27 @@ async fn calls_again(world: &mut World, agent: String, manner: String) {
     world.send(request.again(&agent, &manner)).await;
 }
 
+#[then(expr = "the same call comes to give {string} as {string}")]
+async fn comes_to_give(world: &mut World, name: String, expected: String) {
+    let request = world.last_request.clone().expect("no call has been made");
+    eventually(async || {
+        world.send(request.clone()).await;
+        let is_so = field(&world.answer().json, &name).is_some_and(|found| found == expected);
+        is_so.then_some(()).ok_or(format!("it still gives {}", world.answer()))
+    })
+    .await;
+}
+
 #[when(regex = "^([a-z]+) hangs up$")]
 async fn hangs_up(world: &mut World, agent: String) {
     assert_eq!(world.call("call").agent, agent);
     world.line.take().expect("nobody is on the line").hang_up().await;
+}
+
+#[when(regex = "^([a-z]+) hangs up and at once sends the same call again(.*)$")]
+async fn hangs_up_and_retries(world: &mut World, agent: String, manner: String) {
+    world.line.take().expect("nobody is on the line").cut();
+    calls_again(world, agent, manner).await;
 }
 
 #[given(expr = "the answer on the line is {string}")]

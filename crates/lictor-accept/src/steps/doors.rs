@@ -17,9 +17,9 @@ async fn requests(world: &mut World, name: String, method: String, path: String,
     world.answers.push(answer);
 }
 
-#[when(expr = "{word} writes {int} KiB of text to {string}")]
-async fn writes_much(world: &mut World, agent: String, size: usize, path: String) {
-    let phrase = format!("writes '{}' to '{path}'", "x".repeat(size << 10));
+#[when(regex = r#"^([a-z]+) (writes|posts) ([0-9]+) KiB of text to "(.+)"$"#)]
+async fn sends_much(world: &mut World, agent: String, verb: String, size: usize, place: String) {
+    let phrase = format!("{verb} '{}' to '{place}'", "x".repeat(size << 10));
     world.send(Request::parse(&agent, &phrase)).await;
 }
 

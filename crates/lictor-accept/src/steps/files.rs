@@ -49,6 +49,12 @@ fn linked(world: &mut World, link: String, target: String) {
     symlink(world.scratch.path(target), link).unwrap();
 }
 
+#[when(expr = "the workspace is moved to {string}, and an empty folder takes its place")]
+fn workspace_replaced(world: &mut World, path: String) {
+    fs::rename(world.scratch.workspace(), world.scratch.path(path)).unwrap();
+    fs::create_dir(world.scratch.workspace()).unwrap();
+}
+
 #[then(expr = "the file {string} holds {string}")]
 fn holds(world: &mut World, path: String, expected: String) {
     assert_eq!(world.scratch.read(path), expected);

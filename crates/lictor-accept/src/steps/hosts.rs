@@ -23,6 +23,13 @@ async fn second_starts(world: &mut World) {
     world.hosts.push(second);
 }
 
+#[when("a second host starts on the same store, with the rules:")]
+async fn second_starts_with(world: &mut World, step: &Step) {
+    world.host().await;
+    world.setup.rules = rows(step);
+    second_starts(world).await;
+}
+
 #[when(regex = "^the (?:first )?host is killed$")]
 async fn killed(world: &mut World) {
     world.host().await.kill().await;
@@ -100,6 +107,12 @@ async fn log_mentions(world: &mut World, text: String) {
 #[when(regex = "^the host's disk (is full|has room again)$")]
 async fn disk(world: &mut World, state: String) {
     world.host().await.set_disk_full(state == "is full");
+}
+
+#[when("someone deletes the store")]
+async fn store_deleted(world: &mut World) {
+    world.host().await;
+    std::fs::remove_dir_all(world.scratch.path(world.state_dir())).unwrap();
 }
 
 #[when("another program locks the store")]

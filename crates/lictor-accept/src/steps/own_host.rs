@@ -10,6 +10,7 @@ use super::hosts::restarts;
 use crate::stage::embedded::Embedded;
 use crate::stage::embedded::errand::Errand;
 use crate::stage::embedded::orders::Conduct;
+use crate::stage::embedded::policy::Opinion;
 use crate::stage::patience::count_reaches;
 use crate::stage::request::Request;
 use crate::stage::task::Task;
@@ -40,6 +41,12 @@ fn deadline(world: &mut World, seconds: f64) {
 #[given(expr = "the team's own check vetoes any order for a {string}")]
 fn vetoes(world: &mut World, item: String) {
     world.embedded_plan().vetoed = Some(item);
+}
+
+#[given(expr = "the team's own decider says {string} to any order for a {string}")]
+fn decides(world: &mut World, effect: String, item: String) {
+    let effect = serde_json::from_value(effect.into()).unwrap();
+    world.embedded_plan().opinion = Some(Opinion { item, effect });
 }
 
 #[given(regex = "^an order (keeps|does not keep) its hold while it waits for a person$")]

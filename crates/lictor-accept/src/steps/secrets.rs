@@ -56,7 +56,7 @@ async fn tokens_are_nowhere(world: &mut World) {
     assert_nowhere(world, &tokens).await;
 }
 
-async fn assert_nowhere(world: &mut World, secrets: &[String]) {
+pub(super) async fn assert_nowhere(world: &mut World, secrets: &[String]) {
     let files = files_under(&world.state_dir());
     assert!(files.iter().any(|path| path.ends_with("lictor.db")), "there is no store to search");
     let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();

@@ -32,6 +32,11 @@ fn hangs_up(world: &mut World, name: String, path: String) {
     world.mock(&name).reply(&path, Reply::HangUp);
 }
 
+#[given(expr = "the {word} breaks off halfway through its answer to {string}")]
+fn breaks_off(world: &mut World, name: String, path: String) {
+    world.mock(&name).reply(&path, Reply::BreakOff);
+}
+
 #[when(expr = "the {word} is mended")]
 fn mended(world: &mut World, name: String) {
     world.mock(&name).forget_replies();
@@ -60,4 +65,10 @@ fn had_header(world: &mut World, name: String, header: String, text: String) {
     let Received { headers, .. } = world.mock(&name).received().pop().expect("it got no request");
     let value = headers.get(header).map(|value| value.to_str().unwrap());
     assert!(value.is_some_and(|value| value.contains(&text)), "it had {headers:?}");
+}
+
+#[then(expr = "the {word}'s last request had a body of {int} KiB")]
+fn had_body(world: &mut World, name: String, size: usize) {
+    let Received { body, .. } = world.mock(&name).received().pop().expect("it got no request");
+    assert_eq!(body.len(), size << 10);
 }

@@ -28,6 +28,11 @@ pub(crate) struct Line {
 }
 
 impl Line {
+    /// Returns before the host can have noticed.
+    pub(crate) fn cut(self) {
+        self.socket.expect("this line is no socket").shutdown(Shutdown::Both).unwrap();
+    }
+
     /// Over a socket, this returns once the host has noticed, which it shows by closing its end.
     pub(crate) async fn hang_up(self) {
         if let Some(socket) = self.socket {
@@ -51,7 +56,7 @@ impl World {
             Manner::AtOnce(times) => self.send_at_once(&request, times).await,
             _ => {
                 let answer = awaiting("an answer", self.sending(&request).await).await;
-                self.hear(&request.agent, answer);
+                self.hear_and_identify(&request.agent, answer).await;
             }
         }
         self.last_request = Some(request);
@@ -86,6 +91,9 @@ impl World {
         if let Some(own) = self.own_host().await {
             return own.send(request);
         }
+        if self.mcp_clients.contains_key(&request.agent) {
+            return self.mcp(&request.agent).call(request.clone()).boxed();
+        }
         let (client, request) = (self.client(request.host, &request.agent).await, request.clone());
         async move { post(client.connect().await, client, request).await }.boxed()
     }
@@ -103,14 +111,14 @@ impl World {
 
     /// Its caller learns nothing yet, so the call's id comes from the journal.
     async fn leave_on_the_line(&mut self, request: &Request) {
-        self.line = Some(match self.own_host().await {
-            Some(own) => Line { answer: Task::spawn(own.send(request)), socket: None },
-            None => {
-                let client = self.client(request.host, &request.agent).await;
-                let stream = client.connect().await;
-                let socket = Some(stream.as_fd().try_clone_to_owned().unwrap().into());
-                Line { answer: Task::spawn(post(stream, client, request.clone())), socket }
-            }
+        let is_rest = self.embedded.is_none() && !self.mcp_clients.contains_key(&request.agent);
+        self.line = Some(if !is_rest {
+            Line { answer: Task::spawn(self.sending(request).await), socket: None }
+        } else {
+            let client = self.client(request.host, &request.agent).await;
+            let stream = client.connect().await;
+            let socket = Some(stream.as_fd().try_clone_to_owned().unwrap().into());
+            Line { answer: Task::spawn(post(stream, client, request.clone())), socket }
         });
         let id = eventually(async || {
             let journal = self.journal().await;
@@ -125,10 +133,9 @@ impl World {
 
 async fn post(stream: TcpStream, client: Client, request: Request) -> Answer {
     let Request { tool, arguments, key, traceparent, manner, .. } = request;
-    let path = match manner {
-        Manner::WithoutWaiting => format!("/v1/tools/{tool}?wait=0"),
-        Manner::InBackground => format!("/v1/tools/{tool}?wait=60"),
-        _ => format!("/v1/tools/{tool}"),
+    let path = match manner.wait() {
+        Some(seconds) => format!("/v1/tools/{tool}?wait={seconds}"),
+        None => format!("/v1/tools/{tool}"),
     };
     let client = client.with("idempotency-key", key).with("traceparent", traceparent);
     let answer = client.open(stream, "POST", &path, arguments).await.answer().await;

@@ -17,7 +17,7 @@ impl World {
     /// Anything else in braces is JSON or TOML, and stays.
     async fn value_of(&mut self, name: &str) -> Option<String> {
         Some(match name {
-            "shop" | "bank" | "collector" | "switched-off" => self.mock(name).url.clone(),
+            "shop" | "bank" | "collector" | "depot" | "switched-off" => self.mock(name).url.clone(),
             "host" => self.host().await.url(),
             "workspace" => self.scratch.workspace().display().to_string(),
             "outside" => self.scratch.path("../outside").display().to_string(),

@@ -1,18 +1,32 @@
 //! A scenario's tables, as the library's own rules and budgets.
 
-use lictor::{Budget, Policy, Rule};
+use lictor::{Budget, Decider, Effect, Policy, Query, Rule};
 use serde_json::{Value, from_value};
 
 use super::{errand, orders};
 use crate::stage::setup::{PEOPLE, Row, Setup, list};
 
-pub(super) fn of(setup: &Setup) -> Policy {
+/// A team's own decider, which has a view on one item.
+#[derive(Clone)]
+pub(crate) struct Opinion {
+    pub(crate) item: String,
+    pub(crate) effect: Effect,
+}
+
+impl Decider for Opinion {
+    fn decide(&self, query: &Query<'_>) -> Option<Effect> {
+        (query.capability.resource == self.item).then_some(self.effect)
+    }
+}
+
+pub(super) fn of(setup: &Setup, opinion: Option<Opinion>) -> Policy {
     assert!(setup.settings.is_empty(), "a team's own host reads no settings");
     let approvers = PEOPLE.iter().filter(|(_, roles)| roles.contains(&"approver"));
     let policy = Policy::builder().action(orders::ACTION).action(errand::ACTION);
     let policy = policy.approvers(approvers.map(|(name, _)| *name));
     let policy = setup.rules.iter().map(rule).fold(policy, |policy, rule| policy.rule(rule));
     let policy = setup.budgets.iter().map(budget).fold(policy, |policy, one| policy.budget(one));
+    let policy = opinion.into_iter().fold(policy, |policy, one| policy.decider("buyers", one));
     policy.build().unwrap_or_else(|error| panic!("{error}"))
 }
 
