@@ -12,7 +12,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use crate::client::notification;
+use super::client::notification;
 
 pub(crate) struct Shop {
     /// How often `ship` was called.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::document::Document;
-use crate::host::Host;
+use super::document::Document;
+use super::host::Host;
 
 /// A client that knows only the document.
 struct Client {

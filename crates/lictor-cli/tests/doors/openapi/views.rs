@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::document::{Document, all};
-use crate::host::{AUDIENCES, Host};
+use super::document::{Document, all};
+use super::host::{AUDIENCES, Host};
 
 #[test]
 fn every_view_is_whole() {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::client::Client;
-use crate::site::{Site, token};
+use super::client::Client;
+use super::site::{Site, token};
 
 const CREATE: &str = "connectors create --agent coder --as ops";
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::host::Host;
+use super::host::Host;
 
 pub(crate) struct Document(pub(crate) Value);
 

@@ -4,8 +4,8 @@ use rustix::process::Signal;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::client::{Client, initialize, request};
-use crate::site::{Site, signal, soon, token};
+use super::client::{Client, initialize, request};
+use super::site::{Site, signal, soon, token};
 
 #[tokio::test]
 async fn only_an_agents_token_admits_and_only_while_it_is_configured() {

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use crate::client::Client;
+use super::client::Client;
 
 const CONFIG: &str = r#"
 store.dir = "state"

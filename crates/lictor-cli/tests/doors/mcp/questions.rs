@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::client::tool_call;
-use crate::site::Site;
+use super::client::tool_call;
+use super::site::Site;
 
 fn question() -> Value {
     tool_call("ask_person", json!({"question": "Which colour?"}))

@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering;
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, Messages, notification, request, tool_call};
-use crate::shop::{self, Shop};
-use crate::site::{Site, soon};
+use super::client::{Client, Messages, notification, request, tool_call};
+use super::shop::{self, Shop};
+use super::site::{Site, soon};
 
 #[tokio::test]
 async fn definitions_and_results_come_through_less_what_is_the_hosts_to_say() {

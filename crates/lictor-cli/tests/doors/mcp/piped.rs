@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 
-use crate::client::{Client, initialize, notification, stateless, tool_call};
-use crate::relaying::shipment;
-use crate::shop::Shop;
-use crate::site::{Site, WEB, signal, soon};
+use super::client::{Client, initialize, notification, stateless, tool_call};
+use super::relaying::shipment;
+use super::shop::Shop;
+use super::site::{Site, WEB, signal, soon};
 
 /// It has no token of the agent `other`.
 struct Piped {

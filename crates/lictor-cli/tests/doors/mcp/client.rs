@@ -9,7 +9,7 @@ use lictor_http::Body;
 use serde_json::{Value, json};
 use tower::ServiceExt;
 
-use crate::site::soon;
+use super::site::soon;
 
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 

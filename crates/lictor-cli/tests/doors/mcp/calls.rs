@@ -3,8 +3,8 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::client::{request, tool_call};
-use crate::site::{Site, WEB, signal};
+use super::client::{request, tool_call};
+use super::site::{Site, WEB, signal};
 
 #[tokio::test]
 async fn the_list_is_small_and_says_what_each_tool_does() {
