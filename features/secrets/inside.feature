@@ -1,7 +1,7 @@
 Feature: Secrets stay inside
   Threat: an agent learns a credential, or has it sent to the wrong place, or it ends up in a log.
   Limit: a service that is given a secret is trusted not to send it back in disguise. The host
-  looks at secret files every second, and until then does not know a new value that nothing has used.
+  looks at secret files four times a second, so a new value is unknown to it for that long.
 
   Rule: A credential goes only to the destinations that it is bound to
 

@@ -133,9 +133,10 @@ Feature: An upstream is relayed faithfully, and its faults stay its own
       And the first call is journaled as "opened, unknown"
 
       Examples:
-        | fault                 | tool  |
-        | exited with no answer | quit  |
-        | sent over 8 MiB       | flood |
+        | fault                   | tool   |
+        | exited with no answer   | quit   |
+        | sent malformed JSON-RPC | babble |
+        | sent over 8 MiB         | flood  |
 
     @REL-10
     Scenario: Upstreams that cannot be started or reached do not stop the host

@@ -12,6 +12,7 @@ run() {
   case $1 in
     sell) say sold ;;
     quit) exit 1 ;;
+    babble) echo "this is not JSON"; reply '"outcome":"neither a result nor an error"' ;;
     whoami) echo "the kiosk's key is $KIOSK_KEY" >&2; say "my key is $KIOSK_KEY" ;;
     flood)
       text=123456789
@@ -28,7 +29,8 @@ while read -r line; do
     *'"method":"initialize"'*)
       reply '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"kiosk","version":"1"}}' ;;
     *'"method":"tools/list"'*)
-      reply '"result":{"tools":['"$(tool sell),$(tool quit),$(tool whoami),$(tool flood)"']}' ;;
+      tools="$(tool sell),$(tool quit),$(tool babble),$(tool whoami),$(tool flood)"
+      reply '"result":{"tools":['"$tools"']}' ;;
     *'"method":"tools/call"'*)
       name=${line##*'"name":"'}
       run "${name%%\"*}" ;;
