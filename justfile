@@ -3,7 +3,7 @@ default:
     @just --list
 
 # Everything that CI checks.
-ci: lint test examples docs bench-quick guards conformance interop-lint interop
+ci: lint test examples docs bench-quick guards conformance interop-lint interop page
 
 # The tests and the specification.
 test:
@@ -41,10 +41,12 @@ bench-quick:
     target/debug/lictor-bench --quick
 
 # Agent runtimes against the real binary. `--write` updates docs/runtimes.md; `--only NAME` runs one.
-interop *flags: interop-install
-    cargo build --workspace --bins
-    install target/debug/lictor target/interop/bin/lictor
+interop *flags: interop-binary
     cd interop && ../target/interop/python/harness/bin/python -B -m harness {{ flags }}
+
+# The answer page, in Chromium at a phone's width.
+page: interop-binary
+    cd interop && ../target/interop/python/harness/bin/python -B -m harness.browser
 
 # The official MCP conformance suite, through the real binary to a fixture upstream.
 conformance:
@@ -54,6 +56,11 @@ conformance:
 # Lint, formatting and types of the Python and TypeScript under interop/.
 interop-lint: interop-install
     interop/lint.sh
+
+[private]
+interop-binary: interop-install
+    cargo build --workspace --bins
+    install target/debug/lictor target/interop/bin/lictor
 
 [private]
 interop-install:

@@ -6,7 +6,7 @@ import select
 import subprocess
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -49,9 +49,12 @@ class Host:
         return subprocess.check_output(command, env={}, timeout=PATIENCE)
 
 
+def running(world: World, shop: str, log: Path) -> AbstractContextManager[Host]:
+    return serving(_configure(world, shop), log)
+
+
 @contextmanager
-def running(world: World, shop: str, log: Path) -> Iterator[Host]:
-    config = _configure(world, shop)
+def serving(config: Path, log: Path) -> Iterator[Host]:
     agent_token, person_token = secrets.token_hex(24), secrets.token_hex(24)
     with log.open("w") as errors:
         process = subprocess.Popen(
