@@ -7,8 +7,8 @@ mod books;
 mod calls;
 mod connectors;
 mod explain;
-mod questions;
 mod mcp;
+mod questions;
 mod serve;
 mod setup;
 

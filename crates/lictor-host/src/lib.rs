@@ -9,6 +9,7 @@ mod explain;
 mod host;
 pub mod identity;
 mod mcp;
+mod numbers;
 mod openapi;
 pub mod rest;
 mod server;

@@ -201,6 +201,11 @@ impl<'a> Insides<'a> {
         self.0.wait_for_store(pending).await
     }
 
+    /// The call that holds this key of the caller's.
+    pub async fn keyed(self, caller: &Caller, key: &str) -> Result<Option<Call>, StoreError> {
+        self.wait(self.store().keyed(self.0.key_of(caller, key))).await
+    }
+
     /// The policy in force.
     pub fn policy(self) -> Arc<Policy> {
         self.0.policy()

@@ -39,7 +39,10 @@ impl Tools {
     pub async fn call(&self, invocation: Invocation) -> Reply {
         let Invocation { caller, tool: name, arguments, key, wait, observer } = invocation;
         let deadline = Instant::now() + wait.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT);
-        let tool = self.find(&name);
+        let tool = match (self.find(&name), &key) {
+            (None, Some(key)) => self.find_for_retry(&name, &caller, key).await,
+            (found, _) => found,
+        };
         let is_known = tool.is_some() || own_calls::has(&name);
         let (arguments, unread) = match arguments {
             Ok(mut arguments) => {

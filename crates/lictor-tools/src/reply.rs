@@ -217,7 +217,7 @@ fn after_refusal(refusal: &Refusal) -> &'static str {
         RefusalCode::InvalidArguments => {
             "Nothing ran. Fix what the message names, and send it again."
         }
-        RefusalCode::UnknownTool => "Nothing ran. Use one of the tools that are listed.",
+        RefusalCode::UnknownTool => "Nothing ran this time. Use one of the tools that are listed.",
         RefusalCode::IdempotencyConflict => "Nothing ran. Use a new key for a different request.",
         RefusalCode::TooLarge => "Nothing ran. Split the work into smaller calls.",
         RefusalCode::RateLimited | RefusalCode::StoreUnavailable => {

@@ -18,6 +18,10 @@ pub trait Source: Send + Sync {
     fn tools(&self) -> Vec<Arc<Tool>>;
     /// The one of that name, listed or not.
     fn find(&self, name: &str) -> Option<Arc<Tool>>;
+    /// The tool that the name would be, while the source cannot tell which tools there are.
+    fn presume(&self, _name: &str) -> Option<Arc<Tool>> {
+        None
+    }
 }
 
 /// The table. Clones share it.
@@ -80,6 +84,18 @@ impl Tools {
     pub(crate) fn find(&self, name: &str) -> Option<Arc<Tool>> {
         let sourced = || self.source.as_ref().filter(|_| !own_calls::has(name))?.find(name);
         self.fixed(name).cloned().or_else(sourced)
+    }
+
+    /// A key that was seen before gives its outcome, though the tool is out of reach for now.
+    pub(crate) async fn find_for_retry(
+        &self,
+        name: &str,
+        caller: &Caller,
+        key: &str,
+    ) -> Option<Arc<Tool>> {
+        let tool = self.source.as_ref().filter(|_| !own_calls::has(name))?.presume(name)?;
+        let earlier = Insides(&self.kernel).keyed(caller, key).await.ok()??;
+        (earlier.tool.as_deref() == Some(name) && !earlier.may_run_again()).then_some(tool)
     }
 
     pub(crate) fn unknown(&self, caller: &Caller, name: &str) -> Refusal {

@@ -4,6 +4,7 @@
 
 mod catalog;
 mod connection;
+mod lenience;
 mod names;
 mod relay;
 mod roster;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use lictor_core::Action;
 use lictor_layers::Guarded;
 use lictor_tools::{Listing, Tool};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::names;
 use crate::relay::{Relay, Request, Subject};
 use crate::roster::{Roster, capability};
 use crate::upstream::Upstream;
+use crate::{lenience, names};
 
 /// Built anew whenever a list or the configuration has changed.
 #[derive(Default)]
@@ -63,10 +63,22 @@ impl Table {
     }
 }
 
+/// The tool that `shown` would be, of an upstream that has not yet said which tools it has.
+pub(crate) fn presumed(shown: &str, roster: &Roster, relay: &Guarded<Relay>) -> Option<Tool> {
+    let members = roster.members();
+    let prefixes = Vec::from_iter(members.iter().map(|one| one.settings.prefix.as_str()));
+    members.iter().filter(|upstream| !upstream.has_listed()).find_map(|upstream| {
+        let name = shown.strip_prefix(&upstream.settings.prefix)?;
+        let subject = Subject::Tool { upstream: upstream.name().into(), name: name.into() };
+        let request = move |arguments, observer| Request::new(subject.clone(), arguments, observer);
+        (names::of_tool(&upstream.settings, name, &prefixes) == shown)
+            .then(|| Tool::unlisted(shown, relay, request))
+    })
+}
+
 fn listing(shown: &str, upstream: &Upstream, name: &str, definition: &Value) -> Listing {
     let description = ["description", "title"].iter().find_map(|field| definition[field].as_str());
-    let schema = Some(&definition["inputSchema"]).filter(|schema| schema.is_object());
-    let schema = schema.cloned().unwrap_or_else(|| json!({"type": "object", "properties": {}}));
+    let schema = lenience::root_schema(&definition["inputSchema"]);
     let mut listing = Listing::new(shown, description.unwrap_or_default(), schema);
     listing.effect = Some(upstream.settings.effect_of(name));
     listing.upstream = Some(definition.clone());

@@ -158,6 +158,10 @@ impl Source for Upstreams {
     fn find(&self, name: &str) -> Option<Arc<Tool>> {
         self.table().by_name.get(name).cloned()
     }
+
+    fn presume(&self, name: &str) -> Option<Arc<Tool>> {
+        crate::table::presumed(name, &self.0.roster, &self.0.relay).map(Arc::new)
+    }
 }
 
 impl fmt::Debug for Upstreams {

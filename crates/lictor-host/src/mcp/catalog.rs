@@ -4,6 +4,7 @@ use lictor_core::EffectKind;
 use lictor_policy::Caller;
 use lictor_tools::{Listing, Reply};
 use rmcp::model::{JsonObject, Tool};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -22,6 +23,10 @@ pub(super) fn tool(listing: Listing) -> Option<Tool> {
         // A reply that is parked or refused would not fit it, and clients then abort their run.
         Some(Value::Object(mut definition)) => {
             definition.remove("outputSchema");
+            // A malformed trimming costs only itself, or the doors would differ in their tools.
+            definition.retain(|field, value| {
+                Tool::deserialize(json!({"name": "", "inputSchema": {}, field: value})).is_ok()
+            });
             Value::Object(definition)
         }
         _ => json!({"outputSchema": Reply::schema(), "annotations": annotations(effect)}),

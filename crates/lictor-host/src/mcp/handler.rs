@@ -97,7 +97,8 @@ impl ServerHandler for Handler {
         // The table has an entry for each method below, under the method's name.
         let arguments = match tool.contains('/') {
             true => Err(Refusal::new(RefusalCode::UnknownTool, format!("{tool} is not a tool."))),
-            false => Ok(Value::Object(request.arguments.unwrap_or_default())),
+            false => (Visit::of(&context.extensions)?.fault.clone())
+                .map_or_else(|| Ok(Value::Object(request.arguments.unwrap_or_default())), Err),
         };
         let (state, responses) = (request.request_state, request.input_responses);
         let wish = Wish { tool, arguments, state, responses };
@@ -111,7 +112,7 @@ impl ServerHandler for Handler {
             return Err(error);
         }
         let marks_errors = current.mcp.marks_errors(Visit::of(&context.extensions)?.caller.agent());
-        let passed_on = is_upstream.then(|| results::of_upstream(&reply)).flatten();
+        let passed_on = is_upstream.then(|| results::of_upstream_tool(&reply)).flatten();
         Ok(passed_on.unwrap_or_else(|| results::of_reply(&reply, marks_errors)).into())
     }
 

@@ -16,6 +16,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any};
 use futures_util::StreamExt;
 use lictor_layers::parts::Insides;
+use lictor_layers::parts::Presence;
 use lictor_policy::Caller;
 use rmcp::ErrorData;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -97,10 +98,12 @@ impl Endpoint {
         // From here on nothing that could be logged holds the token or the address.
         head.uri = Uri::from_static("/mcp");
         head.headers.remove(header::AUTHORIZATION);
+        let presence = head.extensions.remove::<Presence>().unwrap_or_default();
         head.extensions.clear();
+        head.extensions.insert(presence);
 
         let (message, share) = match head.method {
-            Method::POST => read(&head, body, self.host.current().limits).await?,
+            Method::POST => read(&mut head, body, self.host.current().limits).await?,
             _ => (Value::Null, None),
         };
         if let Some(Ok(parent)) = message::traceparent(&message).map(HeaderValue::from_str) {
@@ -129,7 +132,8 @@ impl Endpoint {
         let hung_up = CancellationToken::new();
         let present = hung_up.clone().drop_guard();
         let changes = Changes::asked_by(&message, &self.host, &agent);
-        head.extensions.insert(Visit { caller, hung_up, ticket, changes, span });
+        let fault = head.extensions.remove().flatten();
+        head.extensions.insert(Visit { caller, hung_up, ticket, changes, span, fault });
         let request = Request::from_parts(head, Body::from(message.to_string()));
         drop(message);
         if !is_opening {
@@ -169,14 +173,21 @@ impl Endpoint {
     }
 }
 
-async fn read(head: &Parts, body: Body, limits: DoorLimits) -> Result<(Value, Share), Rejected> {
+/// What is wrong with a tool call's arguments is left among the extensions of `head`.
+async fn read(
+    head: &mut Parts,
+    body: Body,
+    limits: DoorLimits,
+) -> Result<(Value, Share), Rejected> {
     let read = read_body(Request::from_parts(head.clone(), body), limits).await?;
     let (bytes, share) = read.map_err(|refusal| {
         let error = ErrorData::invalid_request(refusal.message, None);
         Rejected::message(status_of(refusal.code), &Value::Null, &error)
     })?;
-    let message = message::parse(&bytes).map_err(|error| Rejected::bad(&Value::Null, &error))?;
+    let mut message =
+        message::parse(&bytes).map_err(|error| Rejected::bad(&Value::Null, &error))?;
     message::check_shape(&message, limits.json_depth)
         .map_err(|error| Rejected::bad(&message, &error))?;
+    head.extensions.insert(message::mend_arguments(&mut message, &bytes));
     Ok((message, share))
 }

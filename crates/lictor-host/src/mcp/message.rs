@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use lictor_core::Refusal;
 use rmcp::ErrorData;
 use rmcp::model::RequestId;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use crate::numbers;
 use crate::rest::depth;
 
 /// The message and its `params`, which stand around a tool's arguments.
@@ -35,6 +38,36 @@ pub(super) fn check_shape(message: &Value, deepest: usize) -> Result<(), ErrorDa
         return Ok(());
     };
     Err(ErrorData::invalid_request(why, None))
+}
+
+/// Makes a tool call's arguments an object, so that what is wrong with them is told in a reply and
+/// not in a JSON-RPC error, at which some runtimes stop. `bytes` are the message as it came.
+pub(super) fn mend_arguments(message: &mut Value, bytes: &[u8]) -> Option<Refusal> {
+    #[derive(Deserialize)]
+    struct Call<'a> {
+        #[serde(borrow)]
+        params: Params<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Params<'a> {
+        #[serde(borrow)]
+        arguments: &'a RawValue,
+    }
+    let is_call = message["method"] == "tools/call";
+    let arguments = message.pointer_mut("/params/arguments").filter(|_| is_call)?;
+    let checked = match arguments.take() {
+        Value::Null => Ok(json!({})),
+        object @ Value::Object(_) => match serde_json::from_slice::<Call<'_>>(bytes) {
+            Ok(call) => numbers::check(call.params.arguments.get()).map(|()| object),
+            Err(_) => Err(Refusal::invalid("The call has its arguments twice. Send them once.")),
+        },
+        _ => {
+            Err(Refusal::invalid("The arguments must be one JSON object, and not text or a list."))
+        }
+    };
+    let fault = checked.as_ref().err().cloned();
+    *arguments = checked.unwrap_or_else(|_| json!({}));
+    fault
 }
 
 /// The answer to a message that goes no further.

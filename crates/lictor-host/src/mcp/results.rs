@@ -3,9 +3,10 @@
 use lictor_core::RefusalCode;
 use lictor_tools::{Reply, Status};
 use rmcp::ErrorData;
-use rmcp::model::{CallToolResult, ErrorCode};
+use rmcp::model::{CallToolResult, ContentBlock, ErrorCode};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::catalog;
 
@@ -30,6 +31,18 @@ pub(super) fn of_upstream<T: DeserializeOwned>(reply: &Reply) -> Option<T> {
     // What one caller was allowed to see is not for a shared cache, and each look is judged anew.
     for hint in ["ttlMs", "cacheScope"] {
         result.as_object_mut()?.remove(hint);
+    }
+    catalog::typed(result)
+}
+
+/// The same for a tool. A block of a kind that `rmcp` cannot send goes as its JSON text, so that the
+/// rest of the result, and its `isError`, still arrive.
+pub(super) fn of_upstream_tool(reply: &Reply) -> Option<CallToolResult> {
+    let mut result: Value = of_upstream(reply)?;
+    for block in result.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten() {
+        if ContentBlock::deserialize(&*block).is_err() {
+            *block = json!({"type": "text", "text": block.to_string()});
+        }
     }
     catalog::typed(result)
 }

@@ -6,6 +6,7 @@ mod output;
 use std::io;
 use std::sync::Arc;
 
+use lictor_core::Refusal;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::service::{ServerInitializeError, serve_server};
 use rmcp::transport::Transport;
@@ -78,17 +79,23 @@ impl Reader {
 
     fn admit(&self, line: Line) -> Result<ClientJsonRpcMessage, Value> {
         let parsed = match line {
-            Line::Whole(bytes) => message::parse(&bytes),
+            Line::Whole(bytes) => message::parse(&bytes).map(|message| (message, bytes)),
             Line::Over(limit) => Err(ErrorData::invalid_request(
                 format!("The line is over {limit} bytes (limits.body)."),
                 None,
             )),
         };
-        let message = parsed.map_err(|error| message::rejection(&Value::Null, &error))?;
-        self.typed(&message).map_err(|error| message::rejection(&message, &error))
+        let (mut message, bytes) =
+            parsed.map_err(|error| message::rejection(&Value::Null, &error))?;
+        let fault = message::mend_arguments(&mut message, &bytes);
+        self.typed(&message, fault).map_err(|error| message::rejection(&message, &error))
     }
 
-    fn typed(&self, message: &Value) -> Result<ClientJsonRpcMessage, ErrorData> {
+    fn typed(
+        &self,
+        message: &Value,
+        fault: Option<Refusal>,
+    ) -> Result<ClientJsonRpcMessage, ErrorData> {
         let current = self.host.current();
         message::check_shape(message, current.limits.json_depth)?;
         let mut typed = ClientJsonRpcMessage::deserialize(message).map_err(|_| {
@@ -101,7 +108,7 @@ impl Reader {
         let (ticket, hung_up) = (self.requests.admit(message)?, self.hung_up.clone());
         let span = telemetry::piped_request_span(message::traceparent(message));
         let changes = Changes::asked_by(message, &self.host, &self.agent);
-        typed.insert_extension(Visit { caller, hung_up, ticket, changes, span });
+        typed.insert_extension(Visit { caller, hung_up, ticket, changes, span, fault });
         Ok(typed)
     }
 }

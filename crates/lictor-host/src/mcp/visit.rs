@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
+use lictor_core::Refusal;
 use lictor_policy::Caller;
 use rmcp::ErrorData;
 use rmcp::model::Extensions;
@@ -24,6 +25,8 @@ pub(super) struct Visit {
     /// What to announce, if the message begins to listen.
     pub(super) changes: Option<Changes>,
     pub(super) span: Span,
+    /// What is wrong with a tool call's arguments, which were then left out.
+    pub(super) fault: Option<Refusal>,
 }
 
 impl Visit {

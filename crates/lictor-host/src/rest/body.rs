@@ -116,7 +116,9 @@ fn parse(bytes: &[u8], deepest: usize) -> Result<Value, Refusal> {
         ))
     };
     match serde_json::from_slice(if text.is_empty() { b"{}" } else { text }) {
-        Ok(value) if depth(&value) <= deepest => Ok(value),
+        Ok(value) if depth(&value) <= deepest => {
+            crate::numbers::check(str::from_utf8(text).unwrap_or_default()).map(|()| value)
+        }
         Ok(_) => Err(too_deep()),
         Err(error) if error.to_string().starts_with("recursion limit") => Err(too_deep()),
         Err(error) => Err(Refusal::invalid(format!("The body is not JSON: {error}."))),

@@ -141,6 +141,7 @@ impl Switchboard {
     fn answer(&self, mut message: Value) -> Value {
         let Some((id, line)) = id_of(&message["id"]).and_then(|id| Some((id, self.line(id)?)))
         else {
+            message.get_mut("result").into_iter().for_each(crate::lenience::handshake);
             return message;
         };
         let is_error = message["error"]["code"].is_i64();

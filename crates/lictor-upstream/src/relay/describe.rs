@@ -43,8 +43,13 @@ pub(super) async fn tool(
             listed.unwrap_or_else(|_| Err(Setback::Unsent("is slow to list its tools".into())));
         listed.map_err(|why| later(&upstream, &why))?;
     }
-    let definition = upstream.catalog().definition_hash(name).ok_or_else(gone)?;
-    plan.definition = Some(definition).filter(|_| !sabotage::bypassed("tool-definition"));
+    // Before the first listing there is only a keyed retry to describe, for the journal to answer.
+    let has_listed = upstream.has_listed();
+    let definition = upstream.catalog().definition_hash(name);
+    if has_listed && definition.is_none() {
+        return Err(gone());
+    }
+    plan.definition = definition.filter(|_| !sabotage::bypassed("tool-definition"));
     plan.effect = upstream.settings.effect_of(name);
     let description = Description::new(plan.effect, arguments.clone())
         .needs(capability(Action::TOOL_CALL, &upstream, name))

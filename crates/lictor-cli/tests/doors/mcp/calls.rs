@@ -98,7 +98,7 @@ async fn a_malformed_message_gets_an_error_and_harms_no_other() {
         }
         for (method, code) in [("tools/call", -32602), ("prompts/get", -32602), ("a/b", -32601)] {
             let client = client.clone().with("mcp-name", "x");
-            let answer = client.ask(request(method, json!({"name": "x", "arguments": 1}))).await;
+            let answer = client.ask(request(method, json!({"name": "x", "requestState": 1}))).await;
             assert_eq!(answer["error"]["code"], code, "{answer}");
         }
         assert_eq!(client.call("list_dir", json!({"path": "."})).await["isError"], false);

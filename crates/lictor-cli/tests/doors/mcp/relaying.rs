@@ -84,3 +84,62 @@ async fn a_cancellation_stops_the_call() {
     let reply = client.follow(&calls["structuredContent"]["result"]["calls"][0]).await;
     assert_eq!(reply["status"], "outcome_unknown", "{reply}");
 }
+
+#[tokio::test]
+async fn a_sloppy_tool_loses_only_what_is_malformed() {
+    let site = Site::new(&Shop::open().await.1);
+    let host = site.serve().await;
+    let schema = json!({"type": "object", "properties": {}});
+    let expected = json!({"name": "shop_sloppy", "title": "Kept", "description": "Kept", "inputSchema": schema});
+    for client in host.clients("coder").await {
+        let list = client.ask(request("tools/list", json!({}))).await;
+        assert!(list["result"]["tools"].as_array().unwrap().contains(&expected), "{list}");
+        let result = client.call("shop_sloppy", json!({})).await;
+        assert_eq!(result["content"], json!([{"type": "text", "text": r#"{"type":"smell"}"#}]));
+        assert_eq!(result["isError"], true);
+    }
+}
+
+#[tokio::test]
+async fn arguments_that_cannot_be_passed_on_exactly_get_a_reply() {
+    let site = Site::new(&Shop::open().await.1);
+    let host = site.serve().await;
+    for client in host.clients("coder").await {
+        for arguments in [json!("{}"), json!([1])] {
+            let result = client.call("shop_quote", arguments).await;
+            assert_eq!(result["structuredContent"]["code"], "invalid_arguments");
+        }
+        assert_eq!(client.call("shop_quote", Value::Null).await["structuredContent"]["price"], 3);
+    }
+    let in_session = host.client("coder").in_session().await;
+    let call = tool_call("shop_quote", json!({"id": "LONG"})).to_string();
+    let call = call.replace(r#""LONG""#, "100000000000000000001");
+    let answer = in_session.http("POST", call).await.next().await.unwrap();
+    let message = answer["result"]["structuredContent"]["message"].as_str().unwrap();
+    assert!(message.contains("100000000000000000001 has more digits"), "{message}");
+}
+
+#[tokio::test]
+async fn a_known_key_is_answered_though_the_upstream_has_not_come_back() {
+    let config = Shop::open().await.1;
+    let site = Site::new(&config);
+    let keyed = |key| {
+        let mut call = tool_call("shop_quote", json!({}));
+        call["params"]["_meta"] = json!({"lictor/idempotencyKey": key});
+        call
+    };
+    let host = site.serve().await;
+    host.client("coder").ask(keyed("seen")).await;
+    host.stop().await;
+
+    // The mock answers at no other path.
+    site.configure(&config.replacen("/\"", "/gone\"", 1));
+    let host = site.serve().await;
+    let retry = host.client("coder").ask(keyed("seen")).await["result"]["structuredContent"].take();
+    assert_eq!(
+        (&retry["replayed"], &retry["result"]["_meta"]),
+        (&json!(true), &shop::quote()["_meta"])
+    );
+    let fresh = host.client("coder").ask(keyed("new")).await;
+    assert_eq!(fresh["result"]["structuredContent"]["code"], "unknown_tool");
+}

@@ -1,4 +1,4 @@
-//! A mock upstream, which speaks 2026-07-28 over HTTP.
+//! A mock upstream, which speaks 2026-07-28 over HTTP, and leaves out what it can.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -66,16 +66,18 @@ impl Shop {
 
 async fn answer(State(shop): State<Arc<Shop>>, Json(request): Json<Value>) -> Response {
     let ship = json!({"name": "ship", "inputSchema": {"type": "object"}});
+    let sloppy = json!({"name": "sloppy", "inputSchema": {}, "title": "Kept", "icons": ["x.png"]});
     let mut result = match request["method"].as_str().unwrap_or_default() {
         "server/discover" => json!({
             "supportedVersions": ["2026-07-28"],
             "capabilities": {"tools": {}, "prompts": {}},
-            "ttlMs": 0,
-            "cacheScope": "private",
         }),
-        "tools/list" => json!({"tools": [definition(), ship]}),
+        "tools/list" => json!({"tools": [definition(), ship, sloppy]}),
         "prompts/list" => json!({"prompts": [{"name": "greet"}, {"name": "secret"}]}),
         "prompts/get" => json!({"messages": [], "description": "Hello."}),
+        _ if request["params"]["name"] == "sloppy" => {
+            json!({"content": [{"type": "smell"}], "isError": true})
+        }
         _ => quote(),
     };
     result["resultType"] = "complete".into();
