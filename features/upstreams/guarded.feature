@@ -78,6 +78,23 @@ Feature: An upstream's tools are guarded like any other
       And the answer is about the first call
       And the journal holds 1 "parked" record
 
+    @UPS-12
+    Scenario Outline: An amount of <amount>, which the host <can> keep exactly, is <answer>
+      Given the depot is an upstream
+      And the rules:
+        | id      | effect | actions   | resources    |
+        | refunds | allow  | tool:call | depot/refund |
+      And coder connects over MCP 2025-11-25
+      When coder sends the message '{"jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": {"name": "depot_refund", "arguments": {"amount": <amount>}}}'
+      Then the answer mentions "<amount>"
+      And the depot has served "refund" <runs> times
+      And the journal holds 1 "<record>" record
+
+      Examples:
+        | amount                | can    | answer  | runs | record  |
+        | 9007199254740993      | can    | sent    | 1    | opened  |
+        | 100000000000000000001 | cannot | refused | 0    | refused |
+
   Rule: Prompts and resources have actions of their own
 
     @UPS-6
