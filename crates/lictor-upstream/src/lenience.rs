@@ -26,14 +26,15 @@ fn supply(object: &mut Value, defaults: &Value) {
     }
 }
 
-/// An object with `properties` and no choice at its root, without which some runtimes reject the
+/// An object with `properties` and no `oneOf` at its root, without which some runtimes reject the
 /// whole list. The branches' fields become optional ones, and the upstream checks which go together.
 pub(crate) fn root_schema(written: &Value) -> Value {
     let mut schema = written.as_object().cloned().unwrap_or_default();
     let own = schema.remove("properties");
     let mut properties = own.as_ref().and_then(Value::as_object).cloned().unwrap_or_default();
-    let choices =
-        Vec::from_iter(["oneOf", "anyOf", "allOf"].iter().filter_map(|key| schema.remove(*key)));
+    // Beside fields of the root's own, `anyOf` and `allOf` only constrain them, and are kept.
+    let keys = if properties.is_empty() { &["oneOf", "anyOf", "allOf"][..] } else { &["oneOf"] };
+    let choices = Vec::from_iter(keys.iter().filter_map(|key| schema.remove(*key)));
     for branch in choices.iter().filter_map(Value::as_array).flatten() {
         let target = branch["$ref"].as_str().and_then(|to| written.pointer(to.strip_prefix('#')?));
         for (name, field) in
@@ -78,6 +79,9 @@ mod tests {
         for written in [Value::Null, json!({}), json!({"type": "object"})] {
             assert_eq!(root_schema(&written), empty);
         }
+        let constrained =
+            json!({"type": "object", "properties": {"a": {}}, "anyOf": [{"required": ["a"]}]});
+        assert_eq!(root_schema(&constrained), constrained);
         let kind = |name| json!({"const": name});
         let branches = json!([
             {"properties": {"kind": kind("card"), "number": {}}, "required": ["number"]},
