@@ -71,6 +71,9 @@ for guard in $guards; do
   printf '%-22s %s\n' "$guard" "$(ids FAILED | sort -V | paste -sd' ' -)"
 done
 
+cargo check --release -p lictor-core --features sabotage 2>"$work/errors" || true
+grep -q 'must not be in a release build' "$work/errors" || fault "a release build took the switch"
+
 if ((faults > 0)); then
   echo "$faults faults" >&2
   exit 1
