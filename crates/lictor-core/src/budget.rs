@@ -122,6 +122,10 @@ pub struct Hold {
     pub limit: Decimal,
     /// The most that the call may cost.
     pub cost: Cost,
+    /// Whether that is also what it costs if it runs, whatever its service reports.
+    pub is_exact: bool,
+    /// The spending at which a warning is journaled.
+    pub warn_at: Option<Decimal>,
 }
 
 /// Where one allowance stands in its current window.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{CallId, Digest, ErrorKind, Failure, Refusal, RefusalCode};
+use crate::{Authentication, CallId, Digest, ErrorKind, Failure, Refusal, RefusalCode};
 
 /// What a call does to the world, which decides whether it may ever run twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +69,28 @@ pub struct Ask {
     pub reason: Option<String>,
     /// Whether a yes may be remembered for later calls.
     pub rememberable: bool,
+    /// How many different people must say yes.
+    pub quorum: u32,
+    /// Whether each must sign their yes with a passkey.
+    pub passkey: bool,
+    /// Who may not answer, since they issued the caller's mandate.
+    pub barred: Option<String>,
+}
+
+impl Ask {
+    /// An ask that any one approver may answer, one call at a time.
+    pub fn new(rule: impl Into<String>, rule_hash: Digest) -> Self {
+        Self {
+            rule: rule.into(),
+            rule_hash,
+            approvers: Vec::new(),
+            reason: None,
+            rememberable: false,
+            quorum: 1,
+            passkey: false,
+            barred: None,
+        }
+    }
 }
 
 /// One person's yes to one call.
@@ -78,6 +100,8 @@ pub struct Approval {
     pub person: String,
     /// The asking rules that admitted them.
     pub rules: Vec<String>,
+    /// How they were authenticated.
+    pub authentication: Authentication,
 }
 
 /// Everything that is known of one call.
@@ -89,6 +113,10 @@ pub struct Call {
     pub parent_id: Option<CallId>,
     /// Whose it is.
     pub agent: String,
+    /// The run that it belongs to.
+    pub run: Option<String>,
+    /// The mandate that it was made under, after that one's ancestors.
+    pub mandates: Vec<String>,
     /// The tool, if it came through a door. Only then can the host run it without its caller.
     pub tool: Option<String>,
     /// The action that it needs first.
@@ -128,10 +156,15 @@ pub struct Call {
 }
 
 impl Call {
-    /// The asks that nobody has answered.
+    /// The asks that too few people have answered.
     pub fn open_asks(&self) -> impl Iterator<Item = &Ask> {
-        let answered = |ask: &Ask| self.approvals.iter().any(|yes| yes.rules.contains(&ask.rule));
-        self.asks.iter().filter(move |ask| !answered(ask))
+        self.asks.iter().filter(|ask| self.answered_by(ask).count() < ask.quorum as usize)
+    }
+
+    /// Who has said yes to this ask.
+    pub fn answered_by<'a>(&'a self, ask: &'a Ask) -> impl Iterator<Item = &'a str> {
+        let answers = self.approvals.iter().filter(|yes| yes.rules.contains(&ask.rule));
+        answers.map(|yes| yes.person.as_str())
     }
 
     /// Whether a retry runs it afresh: its outcome is unknown, and doing it twice is harmless.

@@ -114,11 +114,26 @@ pub struct Failure {
     pub code: String,
     /// The cause, and where there is one, the fix.
     pub message: String,
+    #[serde(skip)]
+    is_retryable: bool,
 }
 
 impl Failure {
     /// A failure that is known to have left no effect.
     pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into() }
+        Self { code: code.into(), message: message.into(), is_retryable: false }
+    }
+
+    /// Marks it as passing, like a quota that is full. It is then not kept as the answer to a key,
+    /// so the same key runs afresh.
+    #[must_use]
+    pub fn retryable(mut self) -> Self {
+        self.is_retryable = true;
+        self
+    }
+
+    /// Whether the same key runs afresh.
+    pub fn is_retryable(&self) -> bool {
+        self.is_retryable
     }
 }

@@ -7,6 +7,8 @@
 mod changes;
 mod connectors;
 mod queries;
+mod shelves;
+mod standing;
 
 use std::fmt;
 use std::pin::Pin;
@@ -17,8 +19,10 @@ use jiff::Timestamp;
 pub use self::changes::*;
 pub use self::connectors::*;
 pub use self::queries::*;
+pub use self::shelves::*;
+pub use self::standing::*;
 use crate::journal::Entry;
-use crate::{Call, CallId, Digest, DigestKey, Grant, GrantId};
+use crate::{Call, CallId, Digest, DigestKey, Grant, GrantId, Refusal};
 
 /// The answer to a change or a query.
 pub type Pending<T> = Pin<Box<dyn Future<Output = Result<T, StoreError>> + Send>>;
@@ -92,6 +96,10 @@ pub trait Backend: Send + Sync + 'static {
     fn connect(&self, agent: String, hash: Digest, person: String) -> Pending<Connector>;
     /// Revokes an agent's connector address.
     fn disconnect(&self, agent: String, person: String) -> Pending<Result<Connector, Conflict>>;
+    /// Suspends or reinstates an agent, or issues or revokes a mandate.
+    fn rule(&self, ruling: Ruling, by: Ruler) -> Pending<Result<(), Conflict>>;
+    /// Makes all of these edits, or none if any does not find what it expects. Says which it was.
+    fn edit(&self, edits: Vec<Edit>) -> Pending<bool>;
     /// Notes whether a call's caller is still without its outcome.
     fn set_undelivered(&self, call: CallId, undelivered: bool) -> Pending<()>;
     /// Writes a record that belongs to no call.
@@ -116,6 +124,16 @@ pub trait Backend: Send + Sync + 'static {
     fn accounts(&self) -> Pending<Vec<Account>>;
     /// A page of records, in order. It is empty only if there are no more.
     fn records(&self, filter: RecordFilter) -> Pending<Vec<Entry>>;
+    /// A page of the records that a search finds.
+    fn search(&self, search: Search) -> Pending<Page<Entry, i64>>;
+    /// What was spent, by the hour.
+    fn spending(&self, filter: SpendingFilter) -> Pending<Vec<Spending>>;
+    /// Why a call with this footing may no longer go on, if it may not.
+    fn objection(&self, footing: Footing) -> Pending<Option<Refusal>>;
+    /// One item, unless it has expired.
+    fn item(&self, shelf: Shelf, key: String) -> Pending<Option<Item>>;
+    /// A page of the items that have not expired.
+    fn items(&self, filter: ItemFilter) -> Pending<Page<Item, String>>;
     /// The last `seq` that this handle knows of.
     fn head(&self) -> i64;
     /// Completes once any process has written a record after `seq`.

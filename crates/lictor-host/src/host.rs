@@ -18,6 +18,7 @@ use tokio::sync::watch;
 
 use crate::config::{Config, ConfigError, DoorLimits, McpConfig};
 use crate::identity::{Identities, IdentityError};
+use crate::keys::Keys;
 use crate::telemetry::{Telemetry, TelemetryError};
 use crate::{state, tools};
 
@@ -58,6 +59,7 @@ impl HostError {
 pub struct Host {
     pub(crate) kernel: Kernel,
     pub(crate) telemetry: Option<Telemetry>,
+    keys: Keys,
     current: Arc<ArcSwap<Composition>>,
     reloaded: watch::Sender<()>,
 }
@@ -165,7 +167,7 @@ impl Host {
         upstreams.ready().await;
         let composition = ingredients.compose(&kernel, config, upstreams);
         let current = Arc::new(ArcSwap::from_pointee(composition));
-        Ok(Self { kernel, telemetry: Some(telemetry), current, reloaded: watch::Sender::new(()) })
+        Ok(Self::new(config, kernel, Some(telemetry), current))
     }
 
     /// The host as an administrative command sees it: an existing store, no lease and no tools.
@@ -191,7 +193,22 @@ impl Host {
             public_url: config.public_url.clone(),
         };
         let current = Arc::new(ArcSwap::from_pointee(current));
-        Ok(Self { kernel, telemetry: None, current, reloaded: watch::Sender::new(()) })
+        Ok(Self::new(config, kernel, None, current))
+    }
+
+    fn new(
+        config: &Config,
+        kernel: Kernel,
+        telemetry: Option<Telemetry>,
+        current: Arc<ArcSwap<Composition>>,
+    ) -> Self {
+        let keys = Keys::new(&config.state_dir, kernel.secrets());
+        Self { kernel, telemetry, keys, current, reloaded: watch::Sender::new(()) }
+    }
+
+    /// The host's own key for `purpose`, whose spelling is part of the stored format.
+    pub async fn key(&self, purpose: &'static str) -> Result<[u8; 32], HostError> {
+        self.keys.derive(purpose).await
     }
 
     /// Makes the store and the people's tokens if they are not there, as the first `serve` would.

@@ -8,6 +8,7 @@ mod connector;
 mod explain;
 mod host;
 pub mod identity;
+mod keys;
 mod mcp;
 mod numbers;
 mod openapi;

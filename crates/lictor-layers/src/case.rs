@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lictor_core::store::Subject;
+use lictor_core::store::{Footing, Subject};
 use lictor_core::{
-    Call, CallId, Capability, Digest, EffectKind, Error, ErrorKind, Hold, Refusal, RefusalCode,
-    sabotage,
+    Call, CallId, Capability, Digest, EffectKind, Error, ErrorKind, GrantId, Hold, Refusal,
+    RefusalCode, sabotage,
 };
 use lictor_policy::{Caller, Policy, Query};
 use serde_json::{Value, json};
@@ -73,6 +73,7 @@ impl Ticket {
 }
 
 /// A described call.
+#[derive(Clone)]
 pub(crate) struct Case {
     pub(crate) ticket: Ticket,
     pub(crate) description: Description,
@@ -91,9 +92,9 @@ impl Case {
             None => ("", &description.arguments),
         };
         let digester = |purpose| kernel.store().digest_key().digester(purpose);
+        // Not the run: an approval must serve a command that is run again.
         let fingerprint = digester("request")
             .text(caller.agent())
-            .json(&caller.run().into())
             .json(&caller.mandate().into())
             .text(name)
             .text(tool)
@@ -123,14 +124,18 @@ impl Case {
         Query::new(&self.ticket.caller, capability, args, &self.description.facts)
     }
 
+    pub(crate) fn query_for<'a>(&'a self, need: &'a Need) -> Query<'a> {
+        self.query(&need.capability, need.args.as_ref().unwrap_or(&self.description.arguments))
+    }
+
     /// What the call must set aside. Children hold for themselves.
     pub(crate) fn holds(&self) -> Result<Vec<Hold>, Refusal> {
         if sabotage::bypassed("budget") {
             return Ok(Vec::new());
         }
         let own = self.description.needs.iter().filter(|need| !need.delegated);
-        let own: Vec<_> = own.map(|need| &need.capability).collect();
-        self.ticket.policy.holds(&self.ticket.caller, &own, &self.description.costs)
+        let own = Vec::from_iter(own.map(|need| self.query_for(need)));
+        self.ticket.policy.holds(&own, &self.description.costs)
     }
 
     pub(crate) fn subject(&self) -> Subject {
@@ -139,6 +144,8 @@ impl Case {
             id: ticket.id,
             parent_id: ticket.family.as_ref().map(|family| family.parent_id),
             agent: ticket.caller.agent_arc(),
+            run: ticket.caller.run().map(Arc::from),
+            mandates: ticket.caller.mandates().to_vec(),
             tool: ticket.tool.as_ref().and_then(|tool| tool.name.clone()),
             action: self.description.needs.first().map(|need| need.capability.action.clone()),
             effect: self.description.effect,
@@ -148,6 +155,11 @@ impl Case {
             policy: ticket.policy.hash(),
             resumed: ticket.resumed.is_some(),
         }
+    }
+
+    pub(crate) fn footing(&self, grants: Vec<GrantId>) -> Footing {
+        let caller = &self.ticket.caller;
+        Footing { agent: caller.agent().to_owned(), mandates: caller.mandates().to_vec(), grants }
     }
 
     /// Journals a refusal, and gives the error that reports it.
@@ -168,7 +180,13 @@ impl Case {
         let Some(key) = self.subject().key.filter(|_| self.ticket.resumed.is_none()) else {
             return Err(self.refuse(refusal).await);
         };
-        let refusal = match self.kernel().ask_store(self.kernel().store().keyed(key)).await {
+        let (kernel, footing) = (self.kernel(), self.footing(Vec::new()));
+        if let Ok(Some(refusal)) | Err(refusal) =
+            kernel.ask_store(kernel.store().objection(footing)).await
+        {
+            return Err(self.refuse(refusal).await);
+        }
+        let refusal = match kernel.ask_store(kernel.store().keyed(key)).await {
             Ok(Some(call)) if call.fingerprint != self.fingerprint => {
                 Refusal::key_conflict(call.id)
             }

@@ -1,14 +1,21 @@
 //! Where people decide calls and read the books.
 
 mod approvals;
+mod mandates;
 mod remember;
+mod suspensions;
 
 use lictor_core::journal::{BrokenChain, Payload, Verified, Verifier};
-use lictor_core::store::{Conflict, Credit, Pending, RecordFilter, Resolution, StoreError};
+use lictor_core::store::{
+    Conflict, Credit, Item, Pending, RecordFilter, Resolution, Ruling, StoreError,
+};
 use lictor_core::{Balance, CallId, Cost, Decimal, Grant, GrantId, Person, Role, Unit};
+use lictor_policy::Caller;
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 pub use self::approvals::{Decision, PendingCall};
+pub use self::mandates::MandateTerms;
 pub use self::remember::Remember;
 use crate::{Kernel, payload};
 
@@ -23,7 +30,7 @@ pub struct Desk {
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum DeskError {
-    /// There is no such call or grant.
+    /// There is no such call, grant or mandate.
     #[error("there is nothing with that id")]
     NotFound,
     /// This person may not.
@@ -71,7 +78,10 @@ impl Desk {
     /// Ends a remembered grant. It takes an approver or an operator.
     pub async fn revoke(&self, person: &Person, grant: GrantId) -> Result<Grant, DeskError> {
         require(person, &[Role::Approver, Role::Operator])?;
-        self.change(self.kernel.store().revoke(grant, person.name().to_owned())).await
+        let revoked =
+            self.change(self.kernel.store().revoke(grant, person.name().to_owned())).await;
+        self.kernel.announce_withdrawal();
+        revoked
     }
 
     /// Where each budget stands, for one agent or for all. This is advice: by the time it is read,
@@ -79,6 +89,12 @@ impl Desk {
     pub async fn balances(&self, agent: Option<&str>) -> Result<Vec<Balance>, DeskError> {
         let accounts = self.read(self.kernel.store().accounts()).await?;
         Ok(self.kernel.policy().balances(self.kernel.store().now(), &accounts, agent))
+    }
+
+    /// Where each budget that binds this caller stands, its run's and its mandates' included.
+    pub async fn balances_of(&self, caller: &Caller) -> Result<Vec<Balance>, DeskError> {
+        let accounts = self.read(self.kernel.store().accounts()).await?;
+        Ok(self.kernel.policy().balances_of(self.kernel.store().now(), &accounts, caller))
     }
 
     /// Gives back part of what a call was charged, as for a refund. Credits never add up to more
@@ -122,6 +138,13 @@ impl Desk {
         }
     }
 
+    async fn rule(&self, ruling: Ruling, person: Option<&Person>) -> Result<(), DeskError> {
+        let by = person.map(|person| (person.name().to_owned(), person.authentication()));
+        let ruled = self.change(self.kernel.store().rule(ruling, by)).await;
+        self.kernel.announce_withdrawal();
+        ruled
+    }
+
     async fn read<T>(&self, pending: Pending<T>) -> Result<T, DeskError> {
         Ok(self.kernel.wait_for_store(pending).await?)
     }
@@ -132,6 +155,10 @@ impl Desk {
             Conflict::State(why) => DeskError::Conflict(why),
         })
     }
+}
+
+fn contents<T: DeserializeOwned>(item: Item) -> Result<T, DeskError> {
+    Ok(serde_json::from_value(item.value).map_err(StoreError::new)?)
 }
 
 fn require(person: &Person, roles: &[Role]) -> Result<(), DeskError> {

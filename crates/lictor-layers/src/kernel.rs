@@ -7,6 +7,7 @@ mod limits;
 mod refusals;
 mod upkeep;
 mod watch;
+mod withdrawals;
 
 use std::fmt;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use lictor_core::store::{self, Backend, Note, Store, StoreError};
 use lictor_core::{CallId, CallIds, Digest, Refusal, RefusalCode, Secrets};
 use lictor_policy::{Caller, Policy};
 use tokio::runtime::Handle;
+use tokio::sync::watch::{Receiver, Sender};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -45,6 +47,8 @@ pub struct Kernel(Arc<Shared>);
 struct Shared {
     store: Arc<dyn Backend>,
     policy: ArcSwap<Policy>,
+    policy_changes: Sender<()>,
+    withdrawals: Sender<()>,
     limits: ArcSwap<Limits>,
     secrets: Secrets,
     ids: CallIds,
@@ -95,6 +99,8 @@ impl KernelBuilder {
         Kernel(Arc::new(Shared {
             store: store::backend(&self.store),
             policy: ArcSwap::from_pointee(self.policy),
+            policy_changes: Sender::new(()),
+            withdrawals: Sender::new(()),
             limits: ArcSwap::from_pointee(self.limits),
             secrets: self.secrets,
             ids: CallIds::new(instance),
@@ -135,6 +141,8 @@ impl Kernel {
     pub async fn set_policy(&self, policy: Policy) -> Result<(), StoreError> {
         self.journal_policy(&policy).await?;
         self.0.policy.store(Arc::new(policy));
+        self.0.policy_changes.send_replace(());
+        self.announce_withdrawal();
         Ok(())
     }
 
@@ -166,6 +174,10 @@ impl Kernel {
 
     pub(crate) fn policy(&self) -> Arc<Policy> {
         self.0.policy.load_full()
+    }
+
+    pub(crate) fn policy_changes(&self) -> Receiver<()> {
+        self.0.policy_changes.subscribe()
     }
 
     pub(crate) fn limits(&self) -> Limits {

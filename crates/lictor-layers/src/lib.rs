@@ -18,7 +18,7 @@ mod secret;
 mod stack;
 
 pub use description::Description;
-pub use desk::{Decision, Desk, DeskError, PendingCall, Remember};
+pub use desk::{Decision, Desk, DeskError, MandateTerms, PendingCall, Remember};
 pub use guardable::{Context, Finding, Guardable, Network};
 pub use guarded::{Answer, Guarded, Handle, Options};
 pub use kernel::{Kernel, KernelBuilder, Limits};

@@ -11,7 +11,7 @@ use tokio::sync::Mutex;
 
 use crate::Kernel;
 use crate::case::Case;
-use crate::layers::authorize::Basis;
+use crate::layers::authorize::{Basis, withdrawn};
 
 /// Proof that a call has opened, with which its service makes child calls.
 ///
@@ -48,6 +48,19 @@ impl Parent {
     /// Whose call it is.
     pub fn caller(&self) -> &Caller {
         &self.case.ticket.caller
+    }
+
+    /// Completes once the call would no longer be permitted: the rules were reloaded, its grant or
+    /// mandate has been revoked, its mandate has expired, or its agent is suspended. Long work
+    /// should end then.
+    pub fn withdrawn(&self) -> impl Future<Output = Refusal> + Send + use<> {
+        let Self { case, family } = self.clone();
+        async move {
+            match &family.basis {
+                Some(basis) => withdrawn(&case, basis).await,
+                None => std::future::pending().await,
+            }
+        }
     }
 
     /// Whether the caller may have this too, by the rules or by the consent that this call got.

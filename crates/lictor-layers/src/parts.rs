@@ -8,14 +8,16 @@ use lictor_core::store::{Backend, Pending, StoreError};
 use lictor_core::{Call, CallId, Error, ErrorKind, Refusal};
 use lictor_policy::{Caller, Policy};
 use serde_json::Value;
-use tokio::sync::SetOnce;
+use tokio::sync::{SetOnce, watch};
 use tracing::Instrument;
 
 use crate::case::Ticket;
 pub use crate::kernel::Place;
 use crate::layers::telemetry::Watch;
 use crate::parent::Family;
-use crate::{Answer, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options, Parent, inquiry};
+use crate::{
+    Answer, Context, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options, Parent, inquiry,
+};
 
 /// A call that came through a door. The host keeps it if it parks, and runs it once it is approved.
 #[derive(Clone, Debug)]
@@ -179,6 +181,21 @@ pub fn following<C: Guardable>(handle: &Handle<C>, first: CallId, options: &Opti
 /// Has an open call wait for the answer to `requests`, and gives that, or why there is none.
 pub async fn ask(parent: &Parent, requests: Value) -> Result<Value, String> {
     inquiry::ask(parent, requests).await
+}
+
+/// The policy that judges a call.
+pub fn policy_of(context: &Context<'_>) -> Arc<Policy> {
+    Arc::clone(&context.0.policy)
+}
+
+/// The policy in force.
+pub fn current_policy(kernel: &Kernel) -> Arc<Policy> {
+    kernel.policy()
+}
+
+/// Changes each time another policy is in force.
+pub fn policy_changes(kernel: &Kernel) -> watch::Receiver<()> {
+    kernel.policy_changes()
 }
 
 /// A kernel for administrative commands. It holds no lease, so the store lets it open no call.

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
+use lictor_core::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Ceiling;
+use crate::{Budget, Ceiling};
 
 /// An authenticated agent, with its ceiling, and perhaps a run and a mandate.
 ///
@@ -20,10 +21,15 @@ pub struct Caller {
     mandate: Option<Arc<Mandate>>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Mandate {
-    id: String,
+    /// Its id, after its ancestors'.
+    line: Vec<String>,
     claims: Value,
+    issuer: Option<String>,
+    expires_at: Option<Timestamp>,
+    /// Those of the whole line, each with the id of the mandate that has it.
+    budgets: Vec<(String, Budget)>,
 }
 
 impl Caller {
@@ -50,8 +56,30 @@ impl Caller {
     /// Names the mandate that it acts under, with the claims that conditions may read.
     #[must_use]
     pub fn under_mandate(mut self, id: impl AsRef<str>, claims: Value) -> Self {
-        self.mandate = Some(Arc::new(Mandate { id: id.as_ref().to_owned(), claims }));
+        let line = vec![id.as_ref().to_owned()];
+        self.mandate = Some(Arc::new(Mandate { line, claims, ..Mandate::default() }));
         self
+    }
+
+    /// The holder of the last of these stored mandates, each of which descends from the one before.
+    #[doc(hidden)]
+    pub fn holding(line: &[lictor_core::Mandate]) -> Result<Self, String> {
+        let last = line.last().ok_or("there is no mandate")?;
+        let (mut caller, mut budgets) = (Self::new(&last.agent), Vec::new());
+        for mandate in line {
+            caller = caller.narrow(&Ceiling::parse(&mandate.allow).map_err(|why| why.to_string())?);
+            let own =
+                Vec::<Budget>::deserialize(&mandate.budgets).map_err(|why| why.to_string())?;
+            budgets.extend(own.into_iter().map(|budget| (mandate.id.clone(), budget)));
+        }
+        caller.mandate = Some(Arc::new(Mandate {
+            line: line.iter().map(|mandate| mandate.id.clone()).collect(),
+            claims: last.claims.clone(),
+            issuer: last.issuer.clone(),
+            expires_at: Some(last.expires_at),
+            budgets,
+        }));
+        Ok(caller)
     }
 
     /// The agent's name.
@@ -71,7 +99,35 @@ impl Caller {
 
     /// The mandate's id.
     pub fn mandate(&self) -> Option<&str> {
-        self.mandate.as_ref().map(|mandate| mandate.id.as_str())
+        self.mandates().last().map(String::as_str)
+    }
+
+    /// The mandate's id, after its ancestors'.
+    #[doc(hidden)]
+    pub fn mandates(&self) -> &[String] {
+        self.mandate.as_ref().map_or(&[], |mandate| &mandate.line)
+    }
+
+    /// When its mandate expires.
+    #[doc(hidden)]
+    pub fn expires_at(&self) -> Option<Timestamp> {
+        self.mandate.as_ref()?.expires_at
+    }
+
+    /// Whether it may see and withdraw a call: one of its agent's, and under a mandate only one
+    /// that was made under that mandate or a descendant.
+    #[doc(hidden)]
+    pub fn owns(&self, call: &lictor_core::Call) -> bool {
+        *self.agent == call.agent
+            && self.mandates().last().is_none_or(|own| call.mandates.contains(own))
+    }
+
+    pub(crate) fn issuer(&self) -> Option<&str> {
+        self.mandate.as_ref()?.issuer.as_deref()
+    }
+
+    pub(crate) fn mandate_budgets(&self) -> &[(String, Budget)] {
+        self.mandate.as_ref().map_or(&[], |mandate| &mandate.budgets)
     }
 
     /// The mandate's claims. Without a mandate, an empty object.

@@ -79,6 +79,26 @@ impl Ceiling {
         })
     }
 
+    /// The first of `narrower`'s entries that plainly reaches beyond this ceiling. Patterns cannot
+    /// always be compared, so whoever is given both must still be held to both.
+    #[doc(hidden)]
+    pub fn first_beyond(&self, narrower: &Self) -> Option<String> {
+        let entries = narrower.limits.iter().flat_map(|limit| match limit {
+            Limit::Patterns(entries) => &entries[..],
+            Limit::Exactly(_) => &[],
+        });
+        let is_within = |entry: &Entry| {
+            self.limits.iter().all(|limit| match limit {
+                Limit::Patterns(own) => entry
+                    .each_action()
+                    .iter()
+                    .all(|action| own.iter().any(|wide| wide.takes_in(action, &entry.pattern))),
+                Limit::Exactly(_) => false,
+            })
+        };
+        entries.into_iter().find(|entry| !is_within(entry)).cloned().map(String::from)
+    }
+
     /// False if it admits the action on no resource at all.
     pub(crate) fn may_admit(&self, action: &Action) -> bool {
         self.limits.iter().all(|limit| match limit {
@@ -89,6 +109,23 @@ impl Ceiling {
                 .iter()
                 .any(|capability| capability.action == *action && self.admits(capability)),
         })
+    }
+}
+
+impl Entry {
+    /// A team's own `family:*` stands for itself, since its verbs are not known here.
+    fn each_action(&self) -> Vec<Action> {
+        let known =
+            Vec::from_iter(actions::built_in().filter(|one| actions::names(&self.actions, one)));
+        if known.is_empty() { vec![Action::from(self.actions.clone())] } else { known }
+    }
+
+    fn takes_in(&self, action: &Action, pattern: &Pattern) -> bool {
+        let as_resource = Resource::read(pattern.syntax(), pattern.as_str());
+        let crosses_more = pattern.as_str().contains("**") && !self.pattern.as_str().contains("**");
+        actions::names(&self.actions, action)
+            && (self.pattern.covers(pattern)
+                || !crosses_more && self.pattern.test(&as_resource, Match::Surely))
     }
 }
 

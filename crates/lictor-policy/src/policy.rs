@@ -3,13 +3,14 @@
 mod approvals;
 mod builder;
 mod decide;
+mod ledger;
 mod verdict;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use lictor_core::store::Account;
-use lictor_core::{Balance, Capability, Cost, Digest, Hold, Refusal, Timestamp};
+use lictor_core::Digest;
 use serde_json::Value;
 
 pub use self::approvals::grant_covers;
@@ -18,7 +19,7 @@ use crate::budget::CheckedBudget;
 use crate::index::Index;
 use crate::rule::CheckedRule;
 use crate::selector::Known;
-use crate::{Caller, Decider};
+use crate::{Caller, Ceiling, Decider};
 
 /// The name in a decision that no rule made.
 const DEFAULT_RULE: &str = "default";
@@ -27,6 +28,7 @@ const DEFAULT_RULE: &str = "default";
 pub struct Policy {
     ask_by_default: bool,
     known: Known,
+    ceilings: BTreeMap<String, Ceiling>,
     /// In order of id, like the deciders and budgets, so that the order of writing cannot matter.
     rules: Vec<CheckedRule>,
     deciders: Vec<NamedDecider>,
@@ -57,39 +59,15 @@ impl Policy {
         self.description.clone()
     }
 
-    /// One hold for each budget that any of a call's capabilities falls under.
-    ///
-    /// A call costs one of `calls`. In any other unit it costs the sum of `costs` in that unit,
-    /// and is refused if there is none.
+    /// A caller that was admitted under `earlier`, as it stands now. Nothing if its agent is gone.
     #[doc(hidden)]
-    pub fn holds(
-        &self,
-        caller: &Caller,
-        capabilities: &[&Capability],
-        costs: &[Cost],
-    ) -> Result<Vec<Hold>, Refusal> {
-        self.budgets
-            .iter()
-            .filter(|budget| capabilities.iter().any(|capability| budget.binds(caller, capability)))
-            .map(|budget| budget.hold(caller, costs))
-            .collect()
-    }
-
-    /// Where each allowance stands in its current window, untouched ones included.
-    ///
-    /// With `agent`: only its own allowances, and the host-wide ones that bind it.
-    #[doc(hidden)]
-    pub fn balances(
-        &self,
-        now: Timestamp,
-        accounts: &[Account],
-        agent: Option<&str>,
-    ) -> Vec<Balance> {
-        let declared = self.known.agents.as_ref();
-        self.budgets
-            .iter()
-            .flat_map(|budget| budget.balances(now, accounts, declared, agent))
-            .collect()
+    pub fn readmit(&self, caller: &Caller, earlier: &Self) -> Option<Caller> {
+        let declares =
+            |policy: &Self| policy.known.agents.as_ref().map(|all| all.contains(caller.agent()));
+        if declares(earlier) == Some(true) && declares(self) == Some(false) {
+            return None;
+        }
+        Some(self.ceilings.get(caller.agent()).into_iter().fold(caller.clone(), Caller::narrow))
     }
 }
 

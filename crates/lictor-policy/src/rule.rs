@@ -32,6 +32,12 @@ pub struct Rule {
     pub(crate) private_network: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     remember: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    quorum: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    passkey: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) bar_issuer: bool,
 }
 
 impl Rule {
@@ -46,6 +52,9 @@ impl Rule {
             reason: None,
             private_network: false,
             remember: None,
+            quorum: None,
+            passkey: false,
+            bar_issuer: false,
         }
     }
 
@@ -94,9 +103,27 @@ impl Rule {
         self
     }
 
-    /// The people of whom any one may answer an ask rule. Left out: anyone with the role.
+    /// The people who may answer an ask rule. Left out: anyone with the role.
     pub fn approvers(mut self, people: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.approvers = Some(strings(people));
+        self
+    }
+
+    /// How many different people must approve. Left out: one.
+    pub fn quorum(mut self, people: u32) -> Self {
+        self.quorum = Some(people);
+        self
+    }
+
+    /// Whether each approval must be signed with a passkey.
+    pub fn passkey(mut self, required: bool) -> Self {
+        self.passkey = required;
+        self
+    }
+
+    /// Whether the person who issued the caller's mandate is barred from deciding.
+    pub fn bar_issuer(mut self, barred: bool) -> Self {
+        self.bar_issuer = barred;
         self
     }
 
@@ -113,7 +140,7 @@ impl Rule {
     }
 
     /// Whether an approver may have a yes to an ask rule remembered. Left out: yes, unless the
-    /// rule has a condition or several approvers.
+    /// rule has a condition, several approvers or a passkey.
     pub fn remember(mut self, remember: bool) -> Self {
         self.remember = Some(remember);
         self
@@ -173,23 +200,46 @@ impl CheckedRule {
 fn demand(rule: &Rule, known: &Known) -> Result<Option<Ask>, Fault> {
     if rule.effect != Effect::Ask {
         let message = "only a rule that asks has this; remove it, or set effect = \"ask\"";
-        return match (&rule.approvers, rule.remember) {
-            (Some(_), _) => Err(Fault::new("approvers", message)),
-            (_, Some(_)) => Err(Fault::new("remember", message)),
-            (None, None) => Ok(None),
-        };
+        let for_asking = [
+            ("approvers", rule.approvers.is_some()),
+            ("remember", rule.remember.is_some()),
+            ("quorum", rule.quorum.is_some()),
+            ("passkey", rule.passkey),
+            ("bar_issuer", rule.bar_issuer),
+        ];
+        let stray = for_asking.into_iter().find(|(_, is_set)| *is_set);
+        return stray.map_or(Ok(None), |(field, _)| Err(Fault::new(field, message)));
     }
     let approvers = match &rule.approvers {
         Some(names) => Vec::from_iter(check_names("approvers", names, known.approvers.as_ref())?),
         None => Vec::new(),
     };
+    let quorum = check_quorum(rule.quorum.unwrap_or(1), &approvers, known)?;
+    let is_plain = rule.when.is_none() && approvers.len() <= 1 && quorum == 1 && !rule.passkey;
     Ok(Some(Ask {
-        rule: rule.id.clone(),
-        rule_hash: hash_of(rule),
-        rememberable: rule.remember.unwrap_or(rule.when.is_none() && approvers.len() <= 1),
+        rememberable: rule.remember.unwrap_or(is_plain),
         approvers,
         reason: rule.reason.clone(),
+        quorum,
+        passkey: rule.passkey,
+        ..Ask::new(&rule.id, hash_of(rule))
     }))
+}
+
+fn check_quorum(quorum: u32, named: &[String], known: &Known) -> Result<u32, Fault> {
+    let eligible = match (named.len(), &known.approvers) {
+        (0, Some(declared)) if !known.outside_approvers => declared.len(),
+        (0, _) => usize::MAX,
+        (named, _) => named,
+    };
+    match quorum {
+        0 => Err(Fault::new("quorum", "write 1 or more, or set effect = \"allow\"")),
+        2.. if quorum as usize > eligible => {
+            let message = format!("only {eligible} may approve; lower it, or add approvers");
+            Err(Fault::new("quorum", message))
+        }
+        _ => Ok(quorum),
+    }
 }
 
 fn check_private_network(rule: &Rule, selector: &Selector) -> Result<(), Fault> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lictor_core::Action;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Pattern;
 use crate::actions::{self, Syntax};
@@ -17,10 +17,13 @@ pub(crate) struct Known {
     pub(crate) actions: Vec<Action>,
     pub(crate) agents: Option<BTreeSet<String>>,
     pub(crate) approvers: Option<BTreeSet<String>>,
+    /// Whether people who are not among `approvers` may answer the rules that name nobody.
+    pub(crate) outside_approvers: bool,
 }
 
 /// A selector as it was written.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Selection {
     pub(crate) actions: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -9,15 +9,19 @@ mod decisions;
 mod ledger;
 mod outcomes;
 mod questions;
+mod shelves;
+mod standing;
 mod tables;
 mod upkeep;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use lictor_core::journal::{Kind, Payload, Record};
 use lictor_core::store::{Note, StoreError};
-use lictor_core::{Call, CallId, CallState, Digest, Refusal, Timestamp};
+use lictor_core::{Call, CallId, CallState, Decimal, Digest, Refusal, Timestamp, Window};
 
+pub(crate) use self::standing::objection;
 pub(crate) use self::tables::{AccountKey, Row, Sums, Tables};
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;
@@ -32,6 +36,10 @@ pub(crate) struct Books<'a> {
     head: (i64, Digest),
     /// Accounts as this transaction leaves them: a busy budget is written once a commit.
     accounts: HashMap<AccountKey, Sums>,
+    /// What this transaction has added to each account's spending.
+    spent: HashMap<AccountKey, Decimal>,
+    /// The agents that this transaction has found not to be suspended.
+    in_good_standing: HashSet<Arc<str>>,
 }
 
 impl<'a> Books<'a> {
@@ -41,12 +49,18 @@ impl<'a> Books<'a> {
         instance: Option<i64>,
         now: Timestamp,
     ) -> Result<Self> {
-        Ok(Self { head: tables.head()?, tables, store, instance, now, accounts: HashMap::new() })
+        let (accounts, spent, in_good_standing) = Default::default();
+        let head = tables.head()?;
+        Ok(Self { head, tables, store, instance, now, accounts, spent, in_good_standing })
     }
 
     /// Writes what was kept in memory, and gives the last `seq`.
     pub(crate) fn finish(self) -> Result<i64> {
         self.accounts.iter().try_for_each(|(key, sums)| self.tables.put_account(key, sums))?;
+        let (hour, _) = Window::Hour.around(self.now);
+        for (key, &amount) in self.spent.iter().filter(|(_, amount)| !amount.is_zero()) {
+            self.tables.add_spending(hour, key, amount)?;
+        }
         Ok(self.head.0)
     }
 
@@ -129,6 +143,8 @@ fn about(kind: Kind, call: &Call) -> Record<'_> {
         call_id: Some(call.id),
         parent_id: call.parent_id,
         agent: Some(&call.agent),
+        run: call.run.as_deref(),
+        mandate: call.mandates.last().map(String::as_str),
         tool: call.tool.as_deref(),
         action: call.action.as_deref(),
         digest: Some(call.digest),

@@ -5,6 +5,7 @@ mod columns;
 mod directory;
 mod queries;
 mod readers;
+mod records;
 mod schema;
 mod tables;
 mod writer;

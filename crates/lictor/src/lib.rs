@@ -35,14 +35,15 @@
 
 pub use lictor_core::store::{Page, Store, StoreError};
 pub use lictor_core::{
-    Action, Balance, BoxError, CallId, Capability, Clock, Decimal, Digest, EffectKind, Error,
-    ErrorKind, Failure, Grant, GrantId, MalformedId, Person, Refusal, RefusalCode, Role, Scrubber,
-    Secrets, SystemClock, Timestamp, Unit, UnknownUnit, Window,
+    Action, Authentication, Balance, BoxError, CallId, Capability, Clock, Decimal, Digest,
+    EffectKind, Error, ErrorKind, Failure, Grant, GrantId, MalformedId, Mandate, Person, Refusal,
+    RefusalCode, Role, Scrubber, Secrets, Suspension, SystemClock, Timestamp, Unit, UnknownUnit,
+    Window,
 };
 pub use lictor_layers::{
     Answer, Context, Decision, Description, Desk, DeskError, Finding, Guardable, Guarded, Handle,
-    Kernel, KernelBuilder, Limits, Network, Opened, Options, Outcome, Parent, PendingCall,
-    Permitted, Remember, Secret, SecretError, Settlement, Stack,
+    Kernel, KernelBuilder, Limits, MandateTerms, Network, Opened, Options, Outcome, Parent,
+    PendingCall, Permitted, Remember, Secret, SecretError, Settlement, Stack,
 };
 pub use lictor_policy::{
     Budget, Caller, Ceiling, Decider, Effect, PatternError, Per, Policy, PolicyBuilder,

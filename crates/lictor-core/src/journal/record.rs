@@ -4,16 +4,16 @@ use std::fmt;
 
 use jiff::Timestamp;
 use rust_decimal::Decimal;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::store::Channel;
-use crate::{CallId, Digest, EffectKind, GrantId, Unit};
+use crate::{Authentication, CallId, Digest, EffectKind, GrantId, Unit};
 
 /// The version of the record format.
 pub(super) const FORMAT: u8 = 1;
 
 /// What a record is about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// A call was refused, or ended without opening.
@@ -53,6 +53,33 @@ pub enum Kind {
     RefusalsCounted,
     /// Payloads past their retention were erased.
     Erased,
+    /// An allowance's spending passed its threshold.
+    BudgetWarning,
+    /// An agent was suspended.
+    Suspended,
+    /// A suspension was lifted.
+    Reinstated,
+    /// A person, or the holder of another, issued a mandate.
+    MandateIssued,
+    /// A mandate was ended, and its descendants with it.
+    MandateRevoked,
+    /// A person signed in to the console.
+    SignedIn,
+    /// A person was given a passkey.
+    PasskeyAdded,
+    /// A person's passkey was taken away.
+    PasskeyRemoved,
+    /// A notification was given up on.
+    NotificationFailed,
+    /// The chain up to here was signed.
+    Checkpoint,
+}
+
+impl Kind {
+    /// Whether it is of the kinds that nearly all records are. A store indexes the others.
+    pub fn is_routine(self) -> bool {
+        matches!(self, Self::Opened | Self::Closed | Self::Refused)
+    }
 }
 
 /// An amount held, charged or credited. Fields are in alphabetical order, as in [`Record`].
@@ -84,6 +111,8 @@ pub struct Record<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub approved_by: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub authentication: Option<Authentication>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub call_id: Option<CallId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub channel: Option<Channel>,
@@ -107,6 +136,8 @@ pub struct Record<'a> {
     pub instance: Option<i64>,
     pub kind: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub mandate: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub overrun: bool,
@@ -121,6 +152,8 @@ pub struct Record<'a> {
     pub prev: Digest,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<&'a str>,
     pub seq: i64,
     pub store: &'a str,
     pub time: Timestamp,

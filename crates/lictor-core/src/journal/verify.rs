@@ -140,6 +140,7 @@ mod tests {
             let payload = Payload::seal(&json!({"path": "a"}));
             #[rustfmt::skip]
             let mut record = Record {
+authentication: Some(crate::Authentication::Oidc), mandate: Some("m_1"), run: Some("r_1"),
                 action: text, agent: text, amounts: vec![amount.clone()], approved_by: vec!["ops"],
                 call_id: id, code: text, count: Some(1), decision: text, digest: Some(prev),
                 effect: Some(EffectKind::Read), estimate: true, grants: &[GrantId(1)],

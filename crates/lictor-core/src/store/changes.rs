@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use crate::journal::Payload;
 use crate::{
-    Action, Ask, Call, CallId, Cost, Digest, EffectKind, GrantId, Hold, Refusal, RefusalCode,
+    Action, Ask, Authentication, Call, CallId, Cost, Digest, EffectKind, GrantId, Hold, Refusal,
+    RefusalCode,
 };
 
 /// How long an identical keyless call joins one whose outcome is unknown.
@@ -20,6 +22,8 @@ pub struct Subject {
     pub id: CallId,
     pub parent_id: Option<CallId>,
     pub agent: Arc<str>,
+    pub run: Option<Arc<str>>,
+    pub mandates: Vec<String>,
     pub tool: Option<Arc<str>>,
     pub action: Option<Action>,
     pub effect: EffectKind,
@@ -93,6 +97,8 @@ pub enum Ending {
     Abandoned,
     /// It is known to have failed, with this code.
     Failed(String),
+    /// It failed with this code, for a cause that passes, so its key may run again.
+    Retryable(String),
     /// It may have happened.
     Unknown,
     /// Its opening reached the disk after its caller was told that the store is unavailable.
@@ -134,6 +140,10 @@ pub struct Verdict {
     pub digest: Digest,
     /// Who they are.
     pub person: String,
+    /// How they were authenticated.
+    pub authentication: Authentication,
+    /// What proves that, for the record's payload.
+    pub proof: Option<Value>,
     /// Yes or no.
     pub approve: bool,
     /// The asking rules that admit them.

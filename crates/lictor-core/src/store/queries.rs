@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use rust_decimal::Decimal;
 
+use crate::journal::Kind;
 use crate::{CallId, CallState, Unit};
 
 /// Which of a call's payloads to read. A request can be megabytes.
@@ -22,6 +23,12 @@ pub enum Detail {
 pub struct CallFilter {
     /// Only this agent's.
     pub agent: Option<String>,
+    /// Only those under this mandate or its descendants.
+    pub mandate: Option<String>,
+    /// Only this run's.
+    pub run: Option<String>,
+    /// Only this call's children.
+    pub parent: Option<CallId>,
     /// Only those in this state.
     pub state: Option<CallState>,
     /// Only those that this instance should run: it parked them, or the instance that did has died
@@ -63,6 +70,54 @@ pub struct RecordFilter {
     pub agent: Option<String>,
     /// Only this call's.
     pub call: Option<CallId>,
+}
+
+/// A search of the journal. One page looks through a bounded stretch of it, so a page may be empty
+/// and still have a `next`.
+#[derive(Clone, Debug, Default)]
+pub struct Search {
+    /// Only those that come after this `seq` in the chosen order.
+    pub after: Option<i64>,
+    /// The order; else oldest first.
+    pub newest_first: bool,
+    /// Only this agent's.
+    pub agent: Option<String>,
+    /// Only this call's.
+    pub call: Option<CallId>,
+    /// Only these kinds, if any are given. It is fast if none of them is routine.
+    pub kinds: Vec<Kind>,
+    /// Only those from this time on.
+    pub since: Option<Timestamp>,
+    /// Only those before this time.
+    pub until: Option<Timestamp>,
+    /// Only those whose JSON or payload holds this text, in either case of ASCII letters.
+    pub text: Option<String>,
+    /// At most this many, and no more than 1,000. A page is also cut at a few megabytes.
+    pub limit: u32,
+}
+
+/// What one allowance was charged in one hour, less what it was credited then.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spending {
+    /// The start of the hour.
+    pub hour: Timestamp,
+    /// The budget's id.
+    pub budget: String,
+    /// Whose allowance.
+    pub scope: String,
+    /// What is counted.
+    pub unit: Unit,
+    /// How much.
+    pub amount: Decimal,
+}
+
+/// Which spending to list, in order of hour. The last 50,000 entries are given at most.
+#[derive(Clone, Debug)]
+pub struct SpendingFilter {
+    /// The first hour.
+    pub since: Timestamp,
+    /// Only this budget's.
+    pub budget: Option<String>,
 }
 
 /// One allowance in one window, as the ledger has it.

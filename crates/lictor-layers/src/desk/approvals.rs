@@ -2,7 +2,8 @@
 
 use lictor_core::store::{CallFilter, Detail, Page, Verdict};
 use lictor_core::{
-    Ask, Call, CallId, CallState, Capability, Digest, Person, Role, Timestamp, sabotage,
+    Ask, Authentication, Call, CallId, CallState, Capability, Digest, Person, Role, Timestamp,
+    sabotage,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -40,6 +41,14 @@ pub struct PendingCall {
     pub waiting_for: Vec<String>,
     /// Who has said yes so far.
     pub approved_by: Vec<String>,
+    /// How many more people must say yes, at the least.
+    pub approvals_needed: u32,
+    /// Whether a rule that still waits needs a passkey.
+    pub passkey: bool,
+    /// Whether a yes may be remembered for later calls.
+    pub rememberable: bool,
+    /// The mandate that it was made under.
+    pub mandate: Option<String>,
     /// What a decision must name, to show that it is about this exact call.
     pub digest: Digest,
     /// When it parked.
@@ -55,12 +64,13 @@ pub struct Decision {
     approve: bool,
     reason: Option<String>,
     remember: Option<Remember>,
+    passkey: Option<Value>,
 }
 
 impl Decision {
     /// Yes, to this one call.
     pub fn approve() -> Self {
-        Self { approve: true, reason: None, remember: None }
+        Self { approve: true, reason: None, remember: None, passkey: None }
     }
 
     /// No.
@@ -77,6 +87,13 @@ impl Decision {
     /// Also says yes to the same agent's later calls under the same rule, within limits.
     pub fn remember(mut self, remember: Remember) -> Self {
         self.remember = Some(remember);
+        self
+    }
+
+    /// Vouches that the person signed this decision, on this call's digest, with their passkey.
+    /// `proof` goes in the journal.
+    pub fn signed_with_passkey(mut self, proof: Value) -> Self {
+        self.passkey = Some(proof);
         self
     }
 }
@@ -111,12 +128,15 @@ impl Desk {
         digest: Digest,
         decision: Decision,
     ) -> Result<(), DeskError> {
-        let Decision { approve, mut reason, remember } = decision;
+        let Decision { approve, mut reason, remember, passkey } = decision;
         require(person, &[Role::Approver])?;
         let detail = if remember.is_some() { Detail::Whole } else { Detail::Bare };
         let call = self.read(self.kernel.store().call(call, detail)).await?;
         let call = call.ok_or(DeskError::NotFound)?;
-        let asks = self.asks_for(person, &call)?;
+        let mut asks = self.asks_for(person, &call)?;
+        if approve && passkey.is_none() && !sabotage::bypassed("passkey") {
+            asks = without_passkey(asks)?;
+        }
 
         let scrubber = self.kernel.secrets().scrubber();
         reason.iter_mut().for_each(|reason| payload::tidy_message(reason, &scrubber));
@@ -129,6 +149,13 @@ impl Desk {
             call: call.id,
             digest: if sabotage::bypassed("exact-digest") { call.digest } else { digest },
             person: person.name().to_owned(),
+            authentication: match (&passkey, person.authentication()) {
+                (Some(_), _) => Authentication::Passkey,
+                // Signing in with a passkey is not signing this call.
+                (None, Authentication::Passkey) => Authentication::Token,
+                (None, other) => other,
+            },
+            proof: passkey,
             approve,
             rules: asks.iter().map(|ask| ask.rule.clone()).collect(),
             reason,
@@ -148,9 +175,11 @@ impl Desk {
         if asks.is_empty() {
             let others = call.asks.iter().flat_map(|ask| policy.waiting_for(ask));
             let others = others.collect::<Vec<_>>().join(", ");
-            return Err(DeskError::Forbidden(format!(
-                "{name} may not decide this call; {others} may"
-            )));
+            let is_barred = call.asks.iter().any(|ask| ask.barred.as_deref() == Some(name));
+            let why = if is_barred { ", having issued its mandate" } else { "" };
+            let others = if others.is_empty() { "nobody who is configured" } else { &others };
+            let message = format!("{name} may not decide this call{why}; {others} may");
+            return Err(DeskError::Forbidden(message));
         }
         Ok(asks)
     }
@@ -159,7 +188,15 @@ impl Desk {
         let mut request = call.request.take().unwrap_or_default();
         let mut take = |field| request.get_mut(field).map(Value::take).unwrap_or_default();
         let first = call.open_asks().next();
+        let lacking = |ask: &Ask| ask.quorum - call.answered_by(ask).count() as u32;
+        let approvals_needed = call.open_asks().map(lacking).max().unwrap_or_default();
+        let passkey = call.open_asks().any(|ask| ask.passkey);
+        let rememberable = call.open_asks().all(|ask| ask.rememberable);
         PendingCall {
+            approvals_needed,
+            passkey,
+            rememberable,
+            mandate: call.mandates.last().cloned(),
             call_id: call.id,
             arguments: take("arguments"),
             capabilities: serde_json::from_value(take("capabilities")).unwrap_or_default(),
@@ -176,5 +213,16 @@ impl Desk {
             agent: call.agent,
             tool: call.tool,
         }
+    }
+}
+
+/// The asks that a yes with no passkey can answer. There must be one.
+fn without_passkey(asks: Vec<&Ask>) -> Result<Vec<&Ask>, DeskError> {
+    match asks.into_iter().partition::<Vec<_>, _>(|ask| ask.passkey) {
+        (strict, plain) if plain.is_empty() => Err(DeskError::Forbidden(format!(
+            "the rule \"{}\" needs a passkey; approve this call in the console",
+            strict.first().map_or("", |ask| &ask.rule)
+        ))),
+        (_, plain) => Ok(plain),
     }
 }

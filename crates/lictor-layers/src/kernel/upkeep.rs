@@ -1,4 +1,5 @@
-//! What a kernel does on its own: expiry, dead instances' calls, refusal counts and retention.
+//! What a kernel does on its own: expiry, dead instances' calls, withdrawals, refusal counts and
+//! retention.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +18,7 @@ const TICKS_BETWEEN_ERASURES: u64 = 240;
 pub(super) fn start(kernel: &Kernel) {
     let shared = Arc::downgrade(&kernel.0);
     kernel.0.runtime.spawn(async move {
-        let mut is_erasing = true;
+        let (mut is_erasing, mut withdrawals) = (true, None);
         for tick in 1_u64.. {
             sleep(TICK).await;
             let Some(kernel) = shared.upgrade().map(Kernel).filter(|kernel| !kernel.is_draining())
@@ -27,6 +28,7 @@ pub(super) fn start(kernel: &Kernel) {
             if let Err(error) = bounded(kernel.store().sweep()).await {
                 tracing::debug!(%error, "could not sweep the store");
             }
+            kernel.look_for_withdrawals(&mut withdrawals).await;
             if tick.is_multiple_of(TICKS_BETWEEN_COUNTS) {
                 kernel.journal_refusal_counts().await;
             }

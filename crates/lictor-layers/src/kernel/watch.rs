@@ -49,11 +49,14 @@ impl Kernel {
         }
     }
 
-    /// Everyone who may answer one of the call's open asks.
+    /// Everyone who may answer one of the call's open asks, and has not.
     pub(crate) fn waiting_for(&self, call: &Call) -> Vec<String> {
         let policy = self.policy();
-        let people: BTreeSet<_> =
-            call.open_asks().flat_map(|ask| policy.waiting_for(ask)).collect();
+        let mut people = BTreeSet::new();
+        for ask in call.open_asks() {
+            let is_to_come = |person: &String| call.answered_by(ask).all(|other| other != person);
+            people.extend(policy.waiting_for(ask).into_iter().filter(is_to_come));
+        }
         people.into_iter().collect()
     }
 

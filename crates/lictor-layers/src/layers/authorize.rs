@@ -4,6 +4,7 @@ mod consent;
 mod follow;
 mod judge;
 mod park;
+mod review;
 
 use lictor_core::{Call, CallId, Error, Refusal, RefusalCode, sabotage};
 use lictor_policy::Caller;
@@ -13,6 +14,7 @@ use tower::{Service, ServiceExt};
 
 pub(crate) use self::consent::Basis;
 use self::follow::Next;
+pub(crate) use self::review::withdrawn;
 use super::resolve::{CHECK_WAIT, Resolved};
 use super::{Halt, Inner, always_ready};
 use crate::case::Case;
@@ -120,7 +122,7 @@ async fn clear<C: Guardable>(resolved: &mut Resolved<C>) -> Result<Clearance, Er
         Ok(demands) => demands,
         Err(refusal) => return turn_away(case, refusal).await,
     };
-    let basis = match consent::gather(case, demands).await {
+    let mut basis = match consent::gather(case, demands).await {
         Ok(Ok(basis)) => basis,
         Ok(Err(open)) if case.ticket.family.is_some() => {
             return turn_away(case, consent::child_cannot_ask(&open)).await;
@@ -132,7 +134,10 @@ async fn clear<C: Guardable>(resolved: &mut Resolved<C>) -> Result<Clearance, Er
     let refusal = match located.unwrap_or_else(|_| Err(Case::too_slow("The lookup", CHECK_WAIT))) {
         Ok(Network::Public) => None,
         // A private address can only take permission away, so the consent gathered still serves.
-        Ok(network) => judge::judge(case, network).err(),
+        Ok(network) => {
+            basis.network = network;
+            judge::judge(case, network).err()
+        }
         Err(refusal) => Some(refusal),
     };
     match refusal {

@@ -85,8 +85,7 @@ where
     tracing::Span::current().record("lictor.rule", &*basis.rule);
 
     let Resolved { request, capability, case } = resolved;
-    let (call_id, settlement) = (case.ticket.id, Settlement::new(&case, slot));
-    let parent = Parent::new(case, basis, settlement.while_open());
+    let (call_id, (settlement, parent)) = (case.ticket.id, Settlement::new(case, basis, slot));
     let opened = Opened { request, capability: Arc::clone(&capability), parent };
     let settled = match inner.oneshot(opened).await {
         Ok(response) => capability.settle(response, settlement.answered()).await,

@@ -6,19 +6,26 @@ use crate::{Pattern, Policy};
 
 impl Policy {
     /// Whether `person` may answer an ask: by its rule as it now stands, or as it stood if it is
-    /// gone. Where the policy declares its approvers, the person must be one of them too.
+    /// gone. Where the policy declares its approvers, the person must be one of them too,
+    /// unless it admits outsiders. Whoever the ask bars may not.
     pub fn admits(&self, ask: &Ask, person: &str) -> bool {
         let named = self.named_approvers(ask);
-        self.known.approvers.as_ref().is_none_or(|declared| declared.contains(person))
-            && (named.is_empty() || named.iter().any(|name| name == person))
+        let is_declared = self.known.approvers.as_ref().is_none_or(|all| all.contains(person));
+        let is_eligible = match named {
+            [] => is_declared || self.known.outside_approvers,
+            _ => is_declared && named.iter().any(|name| name == person),
+        };
+        is_eligible && ask.barred.as_deref() != Some(person)
     }
 
     /// All who are known by name and may answer an ask.
     pub fn waiting_for(&self, ask: &Ask) -> Vec<String> {
-        match &self.known.approvers {
-            Some(all) => all.iter().filter(|person| self.admits(ask, person)).cloned().collect(),
+        let mut people = match &self.known.approvers {
+            Some(all) => Vec::from_iter(all.iter().cloned()),
             None => self.named_approvers(ask).to_vec(),
-        }
+        };
+        people.retain(|person| self.admits(ask, person));
+        people
     }
 
     fn named_approvers<'a>(&'a self, ask: &'a Ask) -> &'a [String] {

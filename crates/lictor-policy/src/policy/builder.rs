@@ -1,6 +1,6 @@
 //! Gathers a policy's parts, and checks them as a whole.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use lictor_core::Action;
 use serde_json::json;
@@ -11,7 +11,7 @@ use crate::error::Fault;
 use crate::index::Index;
 use crate::rule::{CheckedRule, hash_of};
 use crate::selector::Known;
-use crate::{Budget, Decider, Policy, PolicyError, PolicyPart, Rule, actions};
+use crate::{Budget, Ceiling, Decider, Policy, PolicyError, PolicyPart, Rule, actions};
 
 const RESERVED_IDS: [&str; 2] = [DEFAULT_RULE, "host-protection"];
 const MAX_ID_LENGTH: usize = 200;
@@ -24,6 +24,8 @@ pub struct PolicyBuilder {
     actions: Vec<Action>,
     agents: Option<BTreeSet<String>>,
     approvers: Option<BTreeSet<String>>,
+    outside_approvers: bool,
+    ceilings: BTreeMap<String, Ceiling>,
     rules: Vec<Rule>,
     budgets: Vec<Budget>,
     deciders: Vec<NamedDecider>,
@@ -54,6 +56,21 @@ impl PolicyBuilder {
         self
     }
 
+    /// Whether anyone with the approver's role may answer a rule that names nobody, though they are
+    /// not declared. It suits people whose roles come from an identity provider.
+    pub fn outside_approvers(mut self, admitted: bool) -> Self {
+        self.outside_approvers = admitted;
+        self
+    }
+
+    /// The ceiling that an agent's callers are given from now on, so that its open calls can be
+    /// held to it too.
+    #[doc(hidden)]
+    pub fn ceiling(mut self, agent: impl Into<String>, ceiling: Ceiling) -> Self {
+        self.ceilings.insert(agent.into(), ceiling);
+        self
+    }
+
     /// Adds a rule. The order of rules never matters.
     pub fn rule(mut self, rule: Rule) -> Self {
         self.rules.push(rule);
@@ -74,8 +91,17 @@ impl PolicyBuilder {
 
     /// Checks and indexes the policy. A part that could never take effect is an error.
     pub fn build(self) -> Result<Policy, PolicyError> {
-        let Self { ask_by_default, agents, approvers, mut deciders, .. } = self;
-        let known = Known { actions: known_actions(self.actions)?, agents, approvers };
+        let Self {
+            ask_by_default,
+            agents,
+            approvers,
+            outside_approvers,
+            ceilings,
+            mut deciders,
+            ..
+        } = self;
+        let actions = known_actions(self.actions)?;
+        let known = Known { actions, agents, approvers, outside_approvers };
 
         let mut ids = HashSet::new();
         let mut rules = check_each(
@@ -108,7 +134,17 @@ impl PolicyBuilder {
             "default": default, "rules": self.rules, "budgets": self.budgets, "deciders": names,
         });
         let index = Index::new(&rules);
-        Ok(Policy { ask_by_default, known, rules, deciders, budgets, index, hash, description })
+        Ok(Policy {
+            ask_by_default,
+            known,
+            ceilings,
+            rules,
+            deciders,
+            budgets,
+            index,
+            hash,
+            description,
+        })
     }
 }
 

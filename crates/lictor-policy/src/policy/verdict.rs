@@ -78,7 +78,9 @@ impl<'p> Verdict<'p> {
         if !self.asks.is_empty() {
             self.asks.sort_unstable();
             self.asks.dedup();
-            return Decision::Ask(self.asks.iter().map(|voice| self.demand(*voice)).collect());
+            return Decision::Ask(
+                self.asks.iter().map(|voice| self.demand(*voice, query)).collect(),
+            );
         }
         match self.allow {
             Some(voice) => Decision::Allow { rule: Arc::clone(self.name(voice)) },
@@ -101,8 +103,11 @@ impl<'p> Verdict<'p> {
         Refusal::new(RefusalCode::PermissionDenied, message).by_rule(&**name)
     }
 
-    fn demand(&self, voice: Voice) -> Ask {
-        let of_rule = self.rule(voice).and_then(|rule| rule.ask.clone());
+    fn demand(&self, voice: Voice, query: &Query<'_>) -> Ask {
+        let of_rule = self.rule(voice).and_then(|rule| {
+            let barred = query.caller.issuer().filter(|_| rule.written.bar_issuer);
+            Some(Ask { barred: barred.map(str::to_owned), ..rule.ask.clone()? })
+        });
         of_rule.unwrap_or_else(|| open_ask(self.name(voice)))
     }
 
@@ -123,11 +128,5 @@ impl<'p> Verdict<'p> {
 
 /// An ask with no written rule behind it, which any approver may answer.
 fn open_ask(name: &str) -> Ask {
-    Ask {
-        rule: name.to_owned(),
-        rule_hash: Digest::of(name),
-        approvers: Vec::new(),
-        reason: None,
-        rememberable: false,
-    }
+    Ask::new(name, Digest::of(name))
 }

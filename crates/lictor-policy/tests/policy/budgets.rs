@@ -1,6 +1,6 @@
 use lictor_core::store::Account;
 use lictor_core::{Cost, Hold, Refusal, RefusalCode, Timestamp, Unit, Window};
-use lictor_policy::{Budget, Caller, Per, Policy, PolicyBuilder};
+use lictor_policy::{Budget, Caller, Per, Policy, PolicyBuilder, Query};
 use serde_json::Value;
 
 use crate::capability;
@@ -18,7 +18,8 @@ fn holds(policy: &Policy, caller: &Caller, usd: &[&str]) -> Result<Vec<Hold>, Re
     let cost = |amount: &&str| Cost { unit: Unit::USD, amount: amount.parse().unwrap() };
     let wanted = ["http:read https://a.example//pay", "http:write https://b.example/"];
     let [read, write] = wanted.map(capability);
-    policy.holds(caller, &[&read, &write], &Vec::from_iter(usd.iter().map(cost)))
+    let needs = [&read, &write].map(|need| Query::new(caller, need, &Value::Null, &Value::Null));
+    policy.holds(&needs, &Vec::from_iter(usd.iter().map(cost)))
 }
 
 #[test]

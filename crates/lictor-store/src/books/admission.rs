@@ -109,6 +109,9 @@ impl Books<'_> {
         subject: &Subject,
         joins: bool,
     ) -> Result<ControlFlow<Admission, Row>> {
+        if let Some(refusal) = self.bar(subject)? {
+            return Ok(Break(Admission::Refused(refusal)));
+        }
         let earlier = if subject.resumed {
             let row = self.current(subject.id)?;
             match row.ok_or_else(|| StoreError::new("the approved call is not in the store"))? {

@@ -23,12 +23,14 @@ impl Books<'_> {
 
         let record = Record {
             person: Some(&verdict.person),
+            authentication: Some(verdict.authentication),
             decision: Some(if verdict.approve { "approve" } else { "deny" }),
             rule: verdict.rules.first().map(String::as_str),
             ..about(Kind::Decided, &row.call)
         };
-        let payload = Payload::seal(&json!({"rules": verdict.rules, "reason": verdict.reason}));
-        self.append(record, Some(&payload))?;
+        let mut fields = json!({"rules": verdict.rules, "reason": verdict.reason});
+        verdict.proof.iter().for_each(|proof| fields["proof"] = proof.clone());
+        self.append(record, Some(&Payload::seal(&fields)))?;
         if verdict.approve {
             self.approve(&mut row, verdict)?;
         } else {
@@ -57,6 +59,7 @@ impl Books<'_> {
     pub(crate) fn revoke(&mut self, id: GrantId, person: &str) -> Result<Result<Grant, Conflict>> {
         let Some(grant) = self.tables.grant(id)? else { return Ok(Err(Conflict::NotFound)) };
         self.tables.drop_grant(id)?;
+        self.note_revoked(id)?;
         let record = Record { person: Some(person), ..about_grant(Kind::Revoked, &grant) };
         self.append(record, None)?;
         Ok(Ok(grant))
@@ -69,7 +72,8 @@ impl Books<'_> {
     }
 
     fn approve(&mut self, row: &mut Row, verdict: &Verdict) -> Result<()> {
-        let yes = Approval { person: verdict.person.clone(), rules: verdict.rules.clone() };
+        let (person, rules) = (verdict.person.clone(), verdict.rules.clone());
+        let yes = Approval { person, rules, authentication: verdict.authentication };
         row.call.approvals.retain(|earlier| earlier.person != yes.person);
         row.call.approvals.push(yes);
         for terms in &verdict.remember {

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use lictor_core::journal::Movement;
+use lictor_core::journal::{Kind, Movement, Record};
 use lictor_core::{Decimal, Hold, Refusal, RefusalCode};
 
 use super::tables::Booking;
@@ -30,7 +30,8 @@ impl Books<'_> {
             if hold.cost.amount > left {
                 return Ok(Err(exceeded(hold, left.max(Decimal::ZERO), &account)));
             }
-            bookings.push(Booking { account, hold: hold.cost.amount, sums: Sums::default() });
+            let (is_exact, warn_at, sums) = (hold.is_exact, hold.warn_at, Sums::default());
+            bookings.push(Booking { account, hold: hold.cost.amount, is_exact, warn_at, sums });
         }
         self.release(row)?;
         for booking in &mut bookings {
@@ -63,9 +64,35 @@ impl Books<'_> {
 
     pub(super) fn rebook(&mut self, booking: &mut Booking, new: Sums) -> Result<()> {
         let old = std::mem::replace(&mut booking.sums, new);
+        if new.spent != old.spent {
+            let spent = self.spent.entry(booking.account.clone()).or_default();
+            *spent = spent.saturating_sub(old.spent).saturating_add(new.spent);
+        }
         let account = self.account(&booking.account)?;
         account.spent = account.spent.saturating_sub(old.spent).saturating_add(new.spent);
         account.held = account.held.saturating_sub(old.held).saturating_add(new.held);
+        Ok(())
+    }
+
+    /// Journals each threshold that the call's charges have just passed. `earlier` has what they
+    /// replaced, in the order of its bookings.
+    pub(super) fn warn(&mut self, row: &Row, earlier: &[Decimal]) -> Result<()> {
+        for (booking, &earlier) in row.bookings.iter().zip(earlier) {
+            let Some(threshold) = booking.warn_at else { continue };
+            let spent = self.account(&booking.account)?.spent;
+            let before = spent.saturating_sub(booking.sums.spent).saturating_add(earlier);
+            if before < threshold && threshold <= spent {
+                let AccountKey { budget, scope, unit, .. } = &booking.account;
+                tracing::warn!(
+                    "the budget \"{budget}\" is running out: {scope} has spent {} {unit}",
+                    spent.normalize()
+                );
+                let (agent, amounts) = (Some(&*row.call.agent), vec![booking.movement(spent)]);
+                let record =
+                    Record { kind: Kind::BudgetWarning, agent, amounts, ..Record::default() };
+                self.append(record, None)?;
+            }
+        }
         Ok(())
     }
 

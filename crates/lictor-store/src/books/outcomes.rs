@@ -34,13 +34,16 @@ impl Books<'_> {
         let (state, outcome, code) = match ending {
             Ending::Completed => (CallState::Completed, Some("completed"), None),
             Ending::Abandoned => (CallState::Completed, Some("abandoned"), None),
-            Ending::Failed(code) => (CallState::Failed, Some("failed"), Some(code.as_str())),
+            Ending::Failed(code) | Ending::Retryable(code) => {
+                (CallState::Failed, Some("failed"), Some(code.as_str()))
+            }
             Ending::NotRun => {
                 (CallState::Failed, Some("not_run"), Some(RefusalCode::StoreUnavailable.as_str()))
             }
             Ending::Unknown => (CallState::Unknown, None, None),
         };
         let (mut estimate, mut overrun) = (false, false);
+        let earlier = Vec::from_iter(row.bookings.iter().map(|booking| booking.sums.spent));
         let amounts = self.charge(row, |booking| {
             let known = known_cost(booking, ending, costs);
             estimate |= known.is_none();
@@ -51,10 +54,11 @@ impl Books<'_> {
         let kind = if state == CallState::Unknown { Kind::Unknown } else { Kind::Closed };
         let record = Record { outcome, code, amounts, estimate, overrun, ..about(kind, &row.call) };
         row.call.outcome_seq = Some(self.append(record, Some(payload))?);
+        self.warn(row, &earlier)?;
         let call = &mut row.call;
         call.code = code.map(str::to_owned);
         match ending {
-            Ending::NotRun => row.holds_key = false,
+            Ending::NotRun | Ending::Retryable(_) => row.holds_key = false,
             // Only a tool's effect is joined without a key.
             Ending::Unknown if call.tool.is_some() => {
                 call.undelivered |= call.effect == EffectKind::Irreversible;
@@ -116,8 +120,9 @@ fn known_cost(booking: &Booking, ending: &Ending, costs: &[Cost]) -> Option<Deci
         Ending::NotRun => Some(Decimal::ZERO),
         // A call that was tried is a call, whatever came of it.
         _ if *unit == Unit::CALLS => Some(booking.hold),
-        Ending::Failed(_) => Some(Decimal::ZERO),
+        Ending::Failed(_) | Ending::Retryable(_) => Some(Decimal::ZERO),
         Ending::Unknown => None,
+        _ if booking.is_exact => Some(booking.hold),
         Ending::Completed | Ending::Abandoned => {
             let reported = costs.iter().filter(|cost| cost.unit == *unit).map(|cost| cost.amount);
             reported.reduce(Decimal::saturating_add).filter(|total| *total >= Decimal::ZERO)

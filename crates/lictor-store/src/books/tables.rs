@@ -1,7 +1,7 @@
 //! The rows that the books keep, and what they need of a database.
 
 use lictor_core::journal::Record;
-use lictor_core::store::{Connector, Subject};
+use lictor_core::store::{Connector, Item, Shelf, Subject};
 use lictor_core::{Call, CallId, CallState, Decimal, Digest, Grant, GrantId, Timestamp, Unit};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -35,6 +35,8 @@ impl Row {
             id: subject.id,
             parent_id: subject.parent_id,
             agent: subject.agent.to_string(),
+            run: subject.run.as_deref().map(str::to_owned),
+            mandates: subject.mandates.clone(),
             tool: subject.tool.as_deref().map(str::to_owned),
             action: subject.action.as_ref().map(|action| action.as_str().to_owned()),
             effect: subject.effect,
@@ -65,6 +67,11 @@ pub(crate) struct Booking {
     pub(super) account: AccountKey,
     /// The most that it was expected to cost.
     pub(super) hold: Decimal,
+    /// Whether it costs its hold, whatever its service reports.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_exact: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) warn_at: Option<Decimal>,
     /// What it adds to the account now.
     pub(super) sums: Sums,
 }
@@ -106,12 +113,22 @@ pub(crate) trait Tables {
     /// Some of the waiting calls whose time is up.
     fn overdue(&self, now: Timestamp) -> Result<Vec<Row>>;
     fn running_on(&self, instance: i64) -> Result<Vec<Row>>;
+    /// The waiting calls under this mandate or its descendants.
+    fn waiting_under(&self, mandate: &str) -> Result<Vec<Row>>;
     fn count_waiting(&self, agent: &str) -> Result<u32>;
     /// Stores a call. It fails if the id is another call's.
     fn put_row(&self, row: &Row) -> Result<()>;
 
     fn account(&self, key: &AccountKey) -> Result<Sums>;
     fn put_account(&self, key: &AccountKey, sums: &Sums) -> Result<()>;
+    fn add_spending(&self, hour: Timestamp, key: &AccountKey, amount: Decimal) -> Result<()>;
+
+    /// An item that has not expired by `now`.
+    fn item(&self, shelf: Shelf, key: &str, now: Timestamp) -> Result<Option<Item>>;
+    fn put_item(&self, shelf: Shelf, item: &Item) -> Result<()>;
+    fn drop_item(&self, shelf: Shelf, key: &str) -> Result<()>;
+    /// Removes some of the items that have expired.
+    fn drop_expired_items(&self, now: Timestamp) -> Result<()>;
 
     fn grant(&self, id: GrantId) -> Result<Option<Grant>>;
     fn put_grant(&self, grant: &Grant) -> Result<()>;

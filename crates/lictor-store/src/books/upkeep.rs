@@ -32,6 +32,7 @@ impl Books<'_> {
     }
 
     pub(crate) fn erase(&mut self, before: Timestamp) -> Result<u32> {
+        self.tables.drop_expired_items(self.now)?;
         let count = self.tables.erase(before)?;
         if count > 0 {
             self.append(

@@ -6,17 +6,18 @@ use std::sync::{Arc, OnceLock};
 use lictor_core::journal::Entry;
 use lictor_core::store::{
     Account, Admission, Answering, Asking, Backend, CallFilter, Closing, Conflict, Connector,
-    Credit, Detail, Note, Opening, Page, Parking, Pending, RecordFilter, Refused, Resolution,
+    Credit, Detail, Edit, Footing, Item, ItemFilter, Note, Opening, Page, Parking, Pending,
+    RecordFilter, Refused, Resolution, Ruler, Ruling, Search, Shelf, Spending, SpendingFilter,
     StoreError, Verdict,
 };
-use lictor_core::{Call, CallId, Clock, Digest, DigestKey, Grant, GrantId, Timestamp};
+use lictor_core::{Call, CallId, Clock, Digest, DigestKey, Grant, GrantId, Refusal, Timestamp};
 
 use super::directory::{Directory, Lease};
 use super::readers::Readers;
 use super::schema;
 use super::tables::Sql;
 use super::writer::{Author, Writer};
-use crate::books::Tables;
+use crate::books::{Tables, objection};
 
 pub(super) struct Embedded {
     id: String,
@@ -142,6 +143,14 @@ impl Backend for Embedded {
         self.writer.write(move |books| books.disconnect(&agent, &person))
     }
 
+    fn rule(&self, ruling: Ruling, by: Ruler) -> Pending<Result<(), Conflict>> {
+        self.writer.write(move |books| books.rule(&ruling, &by))
+    }
+
+    fn edit(&self, edits: Vec<Edit>) -> Pending<bool> {
+        self.writer.write(move |books| books.edit(&edits))
+    }
+
     fn set_undelivered(&self, call: CallId, undelivered: bool) -> Pending<()> {
         self.writer.write(move |books| books.set_undelivered(call, undelivered))
     }
@@ -167,8 +176,8 @@ impl Backend for Embedded {
     }
 
     fn erase(&self, before: Timestamp) -> Pending<u32> {
-        let (due, writer) =
-            (self.read(move |sql| sql.has_erasable(before)), Arc::clone(&self.writer));
+        let (now, writer) = (self.now(), Arc::clone(&self.writer));
+        let due = self.read(move |sql| sql.has_erasable(before, now));
         let (file, has_remains) = (self.directory.database(), Arc::clone(&self.has_remains));
         Box::pin(async move {
             let count =
@@ -212,6 +221,29 @@ impl Backend for Embedded {
 
     fn records(&self, filter: RecordFilter) -> Pending<Vec<Entry>> {
         self.read(move |sql| sql.records(&filter))
+    }
+
+    fn search(&self, search: Search) -> Pending<Page<Entry, i64>> {
+        self.read(move |sql| sql.search(&search))
+    }
+
+    fn spending(&self, filter: SpendingFilter) -> Pending<Vec<Spending>> {
+        self.read(move |sql| sql.spending(&filter))
+    }
+
+    fn objection(&self, footing: Footing) -> Pending<Option<Refusal>> {
+        let now = self.now();
+        self.read(move |sql| objection(sql, &footing, now))
+    }
+
+    fn item(&self, shelf: Shelf, key: String) -> Pending<Option<Item>> {
+        let now = self.now();
+        self.read(move |sql| sql.item(shelf, &key, now))
+    }
+
+    fn items(&self, filter: ItemFilter) -> Pending<Page<Item, String>> {
+        let now = self.now();
+        self.read(move |sql| sql.items(&filter, now))
     }
 
     fn head(&self) -> i64 {

@@ -1,6 +1,6 @@
 //! How values are written in columns, and a call in its row.
 
-use lictor_core::store::Connector;
+use lictor_core::store::{Connector, Item};
 use lictor_core::{Call, CallId, CallState, Digest, EffectKind, Timestamp};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Result, ToSql};
@@ -16,13 +16,25 @@ macro_rules! select_calls {
             "SELECT id, parent_id, agent, tool, action, effect, key, fingerprint, digest,
                     created_at, state, code, rule, holds_key, undelivered, asks, approvals,
                     bookings, updated_at, expires_at, instance, request_seq, outcome_seq,
-                    parked_by
+                    parked_by, run, mandates
              FROM calls ",
             $($rest),+
         )
     };
 }
 pub(super) use select_calls;
+
+/// Selects what [`item_row`] reads, from the shelf `?1` at the time `?2`.
+macro_rules! select_items {
+    ($rest:expr) => {
+        concat!(
+            "SELECT key, version, value, due_at, expires_at FROM items
+             WHERE shelf = ?1 AND (expires_at IS NULL OR expires_at > ?2) AND ",
+            $rest
+        )
+    };
+}
+pub(super) use select_items;
 
 /// SQLite uses a partial index only for a query that repeats its condition word for word.
 macro_rules! unsettled {
@@ -37,6 +49,8 @@ pub(super) fn call_row(row: &rusqlite::Row<'_>) -> Result<Row> {
         id: CallId::from_row(row.get(0)?),
         parent_id: row.get::<_, Option<i64>>(1)?.map(CallId::from_row),
         agent: row.get(2)?,
+        run: row.get(24)?,
+        mandates: list(row, 25)?,
         tool: row.get(3)?,
         action: row.get(4)?,
         effect: row.get::<_, Text<_>>(5)?.0,
@@ -103,6 +117,18 @@ pub(super) fn connector_row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Connect
         hash: row.get::<_, [u8; 32]>(1)?.into(),
         person: row.get(2)?,
         created_at: row.get::<_, Millis>(3)?.0,
+    })
+}
+
+pub(super) fn item_row(row: &rusqlite::Row<'_>) -> Result<Item> {
+    let time =
+        |column| Ok::<_, rusqlite::Error>(row.get::<_, Option<Millis>>(column)?.map(|at| at.0));
+    Ok(Item {
+        key: row.get(0)?,
+        version: row.get(1)?,
+        value: row.get::<_, Json<_>>(2)?.0,
+        due_at: time(3)?,
+        expires_at: time(4)?,
     })
 }
 

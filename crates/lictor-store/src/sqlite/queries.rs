@@ -1,13 +1,15 @@
 //! The SQL behind the store's reads.
 
-use lictor_core::journal::Entry;
-use lictor_core::store::{Account, CallFilter, Connector, Detail, Page, RecordFilter, StoreError};
+use lictor_core::store::{
+    Account, CallFilter, Connector, Detail, Item, ItemFilter, Page, Spending, SpendingFilter,
+    StoreError,
+};
 use lictor_core::{Call, CallId, CallState, Digest, Grant, Timestamp};
 use rusqlite::params;
 
-use super::OrStoreError;
 use super::columns::{
-    Json, Millis, Text, call_row, connector_row, select_calls, state_name, time, unsettled,
+    Json, Millis, Text, call_row, connector_row, item_row, select_calls, select_items, state_name,
+    time, unsettled,
 };
 use super::tables::Sql;
 use crate::books::{Row, Tables};
@@ -15,10 +17,9 @@ use crate::books::{Row, Tables};
 type Result<T> = std::result::Result<T, StoreError>;
 
 /// A page ends with the item that takes its payloads past this.
-const PAGE_BYTES: usize = 4 << 20;
+pub(super) const PAGE_BYTES: usize = 4 << 20;
 /// How long an approved call is left to the instance that parked it.
 const FIRST_CLAIM_MILLIS: i64 = 5000;
-const PAGE_RECORDS: u32 = 1000;
 
 impl Sql<'_> {
     pub(super) fn detailed(&self, row: Row, detail: Detail) -> Result<Call> {
@@ -50,9 +51,13 @@ impl Sql<'_> {
         };
         let is_narrow =
             filter.state.is_some_and(|state| !state.is_over() || state == CallState::Unknown);
+        let is_narrow = is_narrow || filter.run.is_some() || filter.parent.is_some();
         let by_agent = by_agent(filter.agent.as_deref(), is_narrow);
+        let by_run = if filter.run.is_some() { "run = ?8" } else { "?8 IS NULL" };
+        let by_parent = if filter.parent.is_some() { "parent_id = ?9" } else { "?9 IS NULL" };
         let sql = format!(
-            "{} id {beyond} ?1 AND {by_agent} AND {by_state}
+            "{} id {beyond} ?1 AND {by_agent} AND {by_state} AND {by_run} AND {by_parent}
+             AND (?10 IS NULL OR ?10 IN (SELECT value FROM json_each(mandates)))
              AND (NOT ?5 OR parked_by IS ?6 OR updated_at <= ?7
                   OR NOT EXISTS (SELECT 1 FROM instances WHERE instances.id = parked_by))
              ORDER BY id {order} LIMIT ?4",
@@ -66,7 +71,10 @@ impl Sql<'_> {
             i64::from(limit) + 1,
             filter.claimable,
             instance,
-            now.as_millisecond() - FIRST_CLAIM_MILLIS
+            now.as_millisecond() - FIRST_CLAIM_MILLIS,
+            filter.run,
+            filter.parent.map(CallId::to_row),
+            filter.mandate
         ];
         let mut rows = self.all(&sql, values, call_row)?.into_iter();
 
@@ -121,26 +129,46 @@ impl Sql<'_> {
         })
     }
 
-    pub(super) fn records(&self, filter: &RecordFilter) -> Result<Vec<Entry>> {
-        let by_call = if filter.call.is_some() { "call_id = ?3" } else { "?3 IS NULL" };
-        let by_agent = by_agent(filter.agent.as_deref(), filter.call.is_some());
+    pub(super) fn spending(&self, filter: &SpendingFilter) -> Result<Vec<Spending>> {
+        let sql = "SELECT hour, budget, scope, unit, amount FROM spending
+                   WHERE hour >= ?1 AND (?2 IS NULL OR budget = ?2) ORDER BY hour DESC LIMIT 50000";
+        let mut spending = self.all(sql, params![Millis(filter.since), filter.budget], |row| {
+            Ok(Spending {
+                hour: row.get::<_, Millis>(0)?.0,
+                budget: row.get(1)?,
+                scope: row.get(2)?,
+                unit: row.get::<_, Text<_>>(3)?.0,
+                amount: row.get::<_, Text<_>>(4)?.0,
+            })
+        })?;
+        spending.reverse();
+        Ok(spending)
+    }
+
+    pub(super) fn items(&self, filter: &ItemFilter, now: Timestamp) -> Result<Page<Item, String>> {
+        let (beyond, order) = if filter.descending { ("<", "DESC") } else { (">", "ASC") };
+        let by_key = match filter.after {
+            Some(_) => format!("key {beyond} ?5"),
+            None => "?5 IS NULL".to_owned(),
+        };
+        // The `+` has SQLite take the few that are due from their index, and sort those.
+        let (by_time, key) = match filter.due_by {
+            Some(_) => ("due_at <= ?6", "+key"),
+            None => ("?6 IS NULL", "key"),
+        };
         let sql = format!(
-            "SELECT seq, body, hash, payload FROM journal
-             WHERE seq > ?1 AND {by_agent} AND {by_call} ORDER BY seq LIMIT ?4"
+            "{} {key} >= ?3 AND {key} < ?4 AND {by_key} AND {by_time} ORDER BY {key} {order} LIMIT ?7",
+            select_items!("")
         );
+        let (end, limit) = (format!("{}{}", filter.prefix, char::MAX), filter.limit.max(1));
+        let (due_by, more) = (filter.due_by.map(Millis), i64::from(limit) + 1);
         let values =
-            params![filter.after, filter.agent, filter.call.map(CallId::to_row), PAGE_RECORDS];
-        let mut statement = self.0.prepare_cached(&sql).or_store_error()?;
-        let (mut entries, mut bytes) = (Vec::new(), 0);
-        for entry in statement.query_map(values, entry).or_store_error()? {
-            let entry = entry.or_store_error()?;
-            bytes += entry.payload.as_ref().map_or(0, String::len);
-            entries.push(entry);
-            if bytes > PAGE_BYTES {
-                break;
-            }
-        }
-        Ok(entries)
+            params![filter.shelf.0, Millis(now), filter.prefix, end, filter.after, due_by, more];
+        let mut items = self.all(&sql, values, item_row)?;
+        let has_more = items.len() > limit as usize;
+        items.truncate(limit as usize);
+        let next = items.last().filter(|_| has_more).map(|item| item.key.clone());
+        Ok(Page::new(items, next))
     }
 
     /// Those that are enlisted, and any that was taken for dead and has opened calls since.
@@ -155,20 +183,10 @@ impl Sql<'_> {
 }
 
 /// The condition on `?2`, the agent. A `+` keeps SQLite off its index where another is narrower.
-fn by_agent(agent: Option<&str>, has_narrower: bool) -> &'static str {
+pub(super) fn by_agent(agent: Option<&str>, has_narrower: bool) -> &'static str {
     match agent {
         None => "?2 IS NULL",
         Some(_) if has_narrower => "+agent = ?2",
         Some(_) => "agent = ?2",
     }
-}
-
-/// Reads whatever is there, so that a damaged record is for the verifier to name.
-fn entry(row: &rusqlite::Row<'_>) -> rusqlite::Result<Entry> {
-    let text = |column| {
-        let bytes = row.get_ref(column)?.as_bytes_or_null().unwrap_or_default();
-        Ok::<_, rusqlite::Error>(bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned()))
-    };
-    let hash = row.get::<_, [u8; 32]>(2).unwrap_or_default().into();
-    Ok(Entry { seq: row.get(0)?, body: text(1)?.unwrap_or_default(), hash, payload: text(3)? })
 }

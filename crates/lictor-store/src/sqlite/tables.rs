@@ -1,15 +1,15 @@
 //! The SQL behind the books.
 
 use lictor_core::journal::Record;
-use lictor_core::store::{Connector, StoreError};
-use lictor_core::{CallId, Digest, Grant, GrantId, Timestamp};
+use lictor_core::store::{Connector, Item, Shelf, StoreError};
+use lictor_core::{CallId, Decimal, Digest, Grant, GrantId, Timestamp};
 use rusqlite::{Connection, Params, params};
 use serde_json::Value;
 
 use super::OrStoreError;
 use super::columns::{
-    Json, Millis, Text, call_row, connector_row, effect_name, nonempty, select_calls, state_name,
-    unsettled,
+    Json, Millis, Text, call_row, connector_row, effect_name, item_row, nonempty, select_calls,
+    select_items, state_name, unsettled,
 };
 use crate::books::{AccountKey, Row, Sums, Tables};
 
@@ -65,8 +65,10 @@ impl Sql<'_> {
             .or_store_error()
     }
 
-    pub(super) fn has_erasable(&self, before: Timestamp) -> Result<bool> {
-        Ok(self.first(erasable!(), [Millis(before)], |_| Ok(()))?.is_some())
+    pub(super) fn has_erasable(&self, before: Timestamp, now: Timestamp) -> Result<bool> {
+        let expired = "SELECT 1 FROM items WHERE expires_at <= ?";
+        Ok(self.first(erasable!(), [Millis(before)], |_| Ok(()))?.is_some()
+            || self.first(expired, [Millis(now)], |_| Ok(()))?.is_some())
     }
 }
 
@@ -90,8 +92,9 @@ impl Tables for Sql<'_> {
         payload: Option<&str>,
     ) -> Result<()> {
         let (time, call) = (Millis(record.time), record.call_id.map(CallId::to_row));
-        let values = params![record.seq, time, record.agent, call, body, hash.as_bytes(), payload];
-        self.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+        let (notable, hash) = (!record.kind.is_routine(), hash.as_bytes());
+        let values = params![record.seq, time, record.agent, call, notable, body, hash, payload];
+        self.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
     fn payload(&self, seq: i64) -> Result<Option<Value>> {
@@ -145,6 +148,16 @@ impl Tables for Sql<'_> {
         self.all(sql, [instance], call_row)
     }
 
+    fn waiting_under(&self, mandate: &str) -> Result<Vec<Row>> {
+        let sql = select_calls!(
+            "WHERE ",
+            unsettled!(),
+            " AND state IN ('pending_approval', 'approved', 'needs_input')
+              AND ? IN (SELECT value FROM json_each(mandates))"
+        );
+        self.all(sql, [mandate], call_row)
+    }
+
     fn count_waiting(&self, agent: &str) -> Result<u32> {
         // The `+` keeps SQLite off the index of all the agent's calls.
         let sql = concat!(
@@ -158,7 +171,7 @@ impl Tables for Sql<'_> {
     fn put_row(&self, row: &Row) -> Result<()> {
         let call = &row.call;
         let sql = "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?12, ?13, ?14, ?15,
-                                             ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24)
+                                             ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26)
                    ON CONFLICT (id) DO UPDATE SET
                        state = ?11, code = ?12, rule = ?13, holds_key = ?14, undelivered = ?15,
                        asks = ?16, approvals = ?17, bookings = ?18, updated_at = ?19,
@@ -190,6 +203,8 @@ impl Tables for Sql<'_> {
             row.request_seq,
             row.call.outcome_seq,
             row.parked_by,
+            call.run,
+            nonempty(&call.mandates),
         ];
         match self.run(sql, values)? {
             1 => Ok(()),
@@ -216,6 +231,39 @@ impl Tables for Sql<'_> {
         let [spent, held] = [sums.spent, sums.held].map(|amount| amount.normalize().to_string());
         let values = params![end, start, key.budget, key.scope, unit, spent, held];
         self.run("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    fn add_spending(&self, hour: Timestamp, key: &AccountKey, amount: Decimal) -> Result<()> {
+        let (hour, unit) = (Millis(hour), key.unit.as_str());
+        let sql =
+            "SELECT amount FROM spending WHERE hour = ? AND budget = ? AND scope = ? AND unit = ?";
+        let so_far =
+            self.first(sql, params![hour, key.budget, key.scope, unit], |row| row.get(0))?;
+        let total = so_far.map_or(amount, |Text(so_far)| amount.saturating_add(so_far));
+        let values = params![hour, key.budget, key.scope, unit, total.normalize().to_string()];
+        self.run("INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    fn item(&self, shelf: Shelf, key: &str, now: Timestamp) -> Result<Option<Item>> {
+        let sql = select_items!("key = ?3");
+        self.first(sql, params![shelf.0, Millis(now), key], item_row)
+    }
+
+    fn put_item(&self, shelf: Shelf, item: &Item) -> Result<()> {
+        let (due_at, expires_at) = (item.due_at.map(Millis), item.expires_at.map(Millis));
+        let values =
+            params![shelf.0, item.key, item.version, due_at, expires_at, Json(&item.value)];
+        self.run("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    fn drop_item(&self, shelf: Shelf, key: &str) -> Result<()> {
+        self.run("DELETE FROM items WHERE shelf = ? AND key = ?", [shelf.0, key]).map(drop)
+    }
+
+    fn drop_expired_items(&self, now: Timestamp) -> Result<()> {
+        let sql = "DELETE FROM items
+                   WHERE rowid IN (SELECT rowid FROM items WHERE expires_at <= ? LIMIT 5000)";
+        self.run(sql, [Millis(now)]).map(drop)
     }
 
     fn grant(&self, id: GrantId) -> Result<Option<Grant>> {

@@ -19,6 +19,8 @@ pub(crate) const HOUR: Duration = Duration::from_hours(1);
 pub(crate) fn call(request: &str) -> Subject {
     static NEXT: AtomicI64 = AtomicI64::new(1);
     Subject {
+        run: None,
+        mandates: Vec::new(),
         id: CallId::from_row(NEXT.fetch_add(1, Ordering::Relaxed)),
         parent_id: None,
         agent: "coder".into(),
@@ -48,7 +50,15 @@ pub(crate) fn usd(amount: i64) -> Cost {
 /// Part of a budget of 100 that never resets.
 pub(crate) fn hold(budget: &str, amount: i64) -> Hold {
     let (budget, scope) = (budget.into(), "host".into());
-    Hold { budget, scope, window: None, limit: 100.into(), cost: usd(amount) }
+    Hold {
+        budget,
+        scope,
+        window: None,
+        limit: 100.into(),
+        cost: usd(amount),
+        is_exact: false,
+        warn_at: None,
+    }
 }
 
 pub(crate) fn opening(subject: &Subject) -> Opening {
@@ -62,7 +72,7 @@ pub(crate) fn costing(subject: &Subject, amount: i64) -> Opening {
 
 pub(crate) fn ask(rule: &str) -> Ask {
     let (rule, rule_hash) = (rule.to_owned(), Digest::of(rule));
-    Ask { rule, rule_hash, approvers: Vec::new(), reason: None, rememberable: true }
+    Ask { rememberable: true, ..Ask::new(rule, rule_hash) }
 }
 
 pub(crate) fn parking(subject: &Subject) -> Parking {
@@ -99,6 +109,8 @@ pub(crate) fn refused(subject: &Subject) -> Refused {
 
 pub(crate) fn yes(subject: &Subject) -> Verdict {
     Verdict {
+        authentication: Default::default(),
+        proof: None,
         call: subject.id,
         digest: subject.digest,
         person: "ann".into(),

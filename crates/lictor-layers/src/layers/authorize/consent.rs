@@ -1,11 +1,15 @@
 //! Finds a person's yes for each rule that asks: given to this call, to its parent, or remembered.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lictor_core::{Ask, Capability, Digest, Grant, Refusal, RefusalCode, sabotage};
+use lictor_core::{
+    Approval, Ask, Authentication, Capability, Digest, Grant, Refusal, RefusalCode, sabotage,
+};
 use lictor_policy::grant_covers;
 
 use super::judge::{Demands, Question};
+use crate::Network;
 use crate::case::Case;
 
 /// Why a call may run.
@@ -15,6 +19,8 @@ pub(crate) struct Basis {
     approved: Vec<Digest>,
     /// The remembered grants that answer the rest. The opening commit uses them.
     pub(crate) grants: Vec<Grant>,
+    /// Where its destination turned out to be.
+    pub(super) network: Network,
 }
 
 impl Basis {
@@ -23,7 +29,12 @@ impl Basis {
     }
 
     fn grant_answers(&self, ask: &Ask, capability: &Capability) -> bool {
-        self.grants.iter().any(|grant| grant_covers(grant, ask, capability))
+        self.grantors(ask, capability).len() >= ask.quorum as usize
+    }
+
+    fn grantors(&self, ask: &Ask, capability: &Capability) -> BTreeSet<&str> {
+        let covering = self.grants.iter().filter(|grant| grant_covers(grant, ask, capability));
+        covering.map(|grant| grant.person.as_str()).collect()
     }
 
     /// Takes from `grants` what covers the whole question, if they do.
@@ -31,18 +42,19 @@ impl Basis {
         let Question { ask, capabilities } = question;
         let drawn_before = self.grants.len();
         for capability in capabilities {
-            if self.grant_answers(ask, capability) {
-                continue;
+            while !self.grant_answers(ask, capability) {
+                let counted = self.grantors(ask, capability);
+                let serves = |grant: &&Grant| {
+                    grant_covers(grant, ask, capability)
+                        && case.ticket.policy.admits(ask, &grant.person)
+                        && !counted.contains(grant.person.as_str())
+                };
+                let Some(grant) = grants.iter().find(serves) else {
+                    self.grants.truncate(drawn_before);
+                    return false;
+                };
+                self.grants.push(grant.clone());
             }
-            let serves = |grant: &&Grant| {
-                grant_covers(grant, ask, capability)
-                    && case.ticket.policy.admits(ask, &grant.person)
-            };
-            let Some(grant) = grants.iter().find(serves) else {
-                self.grants.truncate(drawn_before);
-                return false;
-            };
-            self.grants.push(grant.clone());
         }
         true
     }
@@ -54,7 +66,8 @@ pub(super) async fn gather(
     case: &Case,
     demands: Demands,
 ) -> Result<Result<Basis, Vec<Question>>, Refusal> {
-    let mut basis = Basis { rule: demands.rule, approved: Vec::new(), grants: Vec::new() };
+    let (rule, network) = (demands.rule, Network::Public);
+    let mut basis = Basis { rule, approved: Vec::new(), grants: Vec::new(), network };
     let (answered, mut open): (Vec<_>, Vec<_>) =
         demands.questions.into_iter().partition(|question| is_answered(case, question));
     basis.approved.extend(answered.iter().map(|question| question.ask.rule_hash));
@@ -69,11 +82,15 @@ pub(super) async fn gather(
     Ok(if open.is_empty() { Ok(basis) } else { Err(open) })
 }
 
-fn is_answered(case: &Case, Question { ask, capabilities }: &Question) -> bool {
+pub(super) fn is_answered(case: &Case, Question { ask, capabilities }: &Question) -> bool {
     let ticket = &case.ticket;
     // By today's rule: someone who could approve when they did may since have been removed.
-    let mut approvals = ticket.resumed.iter().flat_map(|call| &call.approvals);
-    let by_person = approvals.any(|yes| ticket.policy.admits(ask, &yes.person));
+    let counts = |yes: &&Approval| {
+        ticket.policy.admits(ask, &yes.person)
+            && (!ask.passkey || yes.authentication == Authentication::Passkey)
+    };
+    let approvals = ticket.resumed.iter().flat_map(|call| &call.approvals);
+    let by_person = approvals.filter(counts).count() >= ask.quorum as usize;
     let by_parent = ticket.family.as_ref().is_some_and(|family| {
         capabilities.iter().all(|capability| family.passes_on(ask, capability))
     });

@@ -28,8 +28,7 @@ pub(super) fn judge(case: &Case, network: Network) -> Result<Demands, Refusal> {
     let (mut allowed_by, mut unallowed) = (None, None);
     let mut questions = Vec::new();
     for need in &case.description.needs {
-        let args = need.args.as_ref().unwrap_or(&case.description.arguments);
-        let mut query = case.query(&need.capability, args);
+        let mut query = case.query_for(need);
         query.private = network == Network::Private;
         match case.ticket.policy.decide(&query) {
             Decision::Allow { rule } => drop(allowed_by.get_or_insert(rule)),

@@ -31,10 +31,12 @@ pub(super) async fn park(case: &Case, open: Vec<Question>) -> Result<Box<Call>, 
 fn parking(case: &Case, open: Vec<Question>) -> Result<Parking, Refusal> {
     let (kernel, limits) = (case.kernel(), case.kernel().limits());
     let asked = open.iter().map(|question| (&question.ask.rule, json!(question.capabilities)));
+    // Nobody should be asked about a call that has no price.
+    let holds = case.holds()?;
     Ok(Parking {
         subject: case.subject(),
         payload: payload::parking(case, Value::from_iter(asked), &kernel.secrets().scrubber())?,
-        holds: if case.description.holds_while_parked { case.holds()? } else { Vec::new() },
+        holds: if case.description.holds_while_parked { holds } else { Vec::new() },
         asks: open.into_iter().map(|question| question.ask).collect(),
         expire_after: limits.expire_after,
         most_waiting: limits.parked_per_agent,

@@ -1,19 +1,20 @@
 //! The duty to close an open call, exactly once.
 
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use lictor_core::journal::Payload;
 use lictor_core::store::{Closing, Ending};
-use lictor_core::{BoxError, CallId, Cost, EffectKind, Error, ErrorKind};
+use lictor_core::{BoxError, CallId, Cost, EffectKind, Error, ErrorKind, Refusal};
 use serde_json::json;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::case::Case;
+use crate::layers::authorize::Basis;
 use crate::layers::{Fault, credentials};
 use crate::parts::Progress;
-use crate::{Kernel, Outcome, payload};
+use crate::{Kernel, Outcome, Parent, payload};
 
 /// An open call's holds and its place among the running calls, until its outcome is journaled.
 ///
@@ -29,18 +30,22 @@ pub struct Settlement {
     progress: Option<Arc<Progress>>,
     /// How the call ends if this is dropped. Nothing, once it is settled.
     unsettled: Option<Ending>,
-    open: Arc<()>,
+    parent: Parent,
+    /// Has a strong count above zero until the call is settled.
+    _open: Arc<()>,
     _slot: OwnedSemaphorePermit,
     _drain: TaskTrackerToken,
 }
 
 impl Settlement {
-    pub(super) fn new(case: &Case, slot: OwnedSemaphorePermit) -> Self {
-        let ticket = &case.ticket;
-        let is_read = case.description.effect == EffectKind::Read;
+    pub(super) fn new(case: Case, basis: Basis, slot: OwnedSemaphorePermit) -> (Self, Parent) {
+        let open = Arc::default();
+        let parent = Parent::new(case, basis, Arc::downgrade(&open));
+        let ticket = &parent.case.ticket;
+        let is_read = parent.case.description.effect == EffectKind::Read;
         let progress = ticket.tool.as_ref().map(|tool| Arc::clone(&tool.progress));
         progress.iter().for_each(|progress| progress.open(ticket.id, is_read));
-        Self {
+        let settlement = Self {
             kernel: ticket.kernel.clone(),
             call_id: ticket.id,
             is_read,
@@ -48,15 +53,12 @@ impl Settlement {
                 || progress.is_some() && (!is_read || ticket.resumed.is_some()),
             progress,
             unsettled: Some(Ending::Unknown),
-            open: Arc::default(),
+            parent: parent.clone(),
+            _open: open,
             _slot: slot,
             _drain: ticket.kernel.drain_token(),
-        }
-    }
-
-    /// Has a strong count above zero until the call is settled.
-    pub(super) fn while_open(&self) -> Weak<()> {
-        Arc::downgrade(&self.open)
+        };
+        (settlement, parent)
     }
 
     /// The raw service has answered, so the effect is no longer in doubt.
@@ -73,6 +75,11 @@ impl Settlement {
     /// Whether a retry may ask for the result. If not, a stream need keep only its hash and size.
     pub fn keeps_result(&self) -> bool {
         self.is_kept
+    }
+
+    /// Completes once the call would no longer be permitted. See [`Parent::withdrawn`].
+    pub fn withdrawn(&self) -> impl Future<Output = Refusal> + Send + use<> {
+        self.parent.withdrawn()
     }
 
     /// Closes the call as completed. An error means that the outcome is not on disk yet, so the
@@ -101,7 +108,9 @@ impl Settlement {
             ),
             Fault::Failed(failure) | Fault::Broken(failure) => {
                 let (code, message) = (failure.code.clone(), failure.message.clone());
-                (Ending::Failed(code), ErrorKind::Failed(failure), message)
+                let ending =
+                    if failure.is_retryable() { Ending::Retryable } else { Ending::Failed };
+                (ending(code), ErrorKind::Failed(failure), message)
             }
         };
         let payload = payload::message(&message, &self.kernel.secrets().scrubber());

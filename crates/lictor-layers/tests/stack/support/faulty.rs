@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use lictor_core::journal::Entry;
 use lictor_core::store::*;
-use lictor_core::{Call, CallId, Digest, DigestKey, Grant, GrantId, Timestamp};
+use lictor_core::{Call, CallId, Digest, DigestKey, Grant, GrantId, Refusal, Timestamp};
 use tokio::time::{Instant, sleep};
 
 /// Longer than any wait of the kernel's.
@@ -142,6 +142,13 @@ impl Backend for Faulty {
         grants(agent: Option<String>) -> Vec<Grant>;
         accounts() -> Vec<Account>;
         records(filter: RecordFilter) -> Vec<Entry>;
+        rule(ruling: Ruling, by: Ruler) -> Result<(), Conflict>;
+        edit(edits: Vec<Edit>) -> bool;
+        search(search: Search) -> Page<Entry, i64>;
+        spending(filter: SpendingFilter) -> Vec<Spending>;
+        objection(footing: Footing) -> Option<Refusal>;
+        item(shelf: Shelf, key: String) -> Option<Item>;
+        items(filter: ItemFilter) -> Page<Item, String>;
         probe() -> ();
     }
 

@@ -12,12 +12,14 @@ CREATE TABLE journal (
     time    INTEGER NOT NULL,
     agent   TEXT,
     call_id INTEGER,
+    notable INTEGER NOT NULL,
     body    TEXT NOT NULL,
     hash    BLOB NOT NULL,
     payload TEXT
 ) STRICT;
 CREATE INDEX journal_by_call ON journal (call_id) WHERE call_id IS NOT NULL;
 CREATE INDEX journal_by_agent ON journal (agent);
+CREATE INDEX journal_notable ON journal (seq) WHERE notable;
 -- A policy's text belongs to no call, and is kept.
 CREATE INDEX journal_erasable ON journal (time) WHERE payload IS NOT NULL AND call_id IS NOT NULL;
 
@@ -45,10 +47,14 @@ CREATE TABLE calls (
     instance    INTEGER,
     request_seq INTEGER,
     outcome_seq INTEGER,
-    parked_by   INTEGER
+    parked_by   INTEGER,
+    run         TEXT,
+    mandates    TEXT
 ) STRICT;
 CREATE UNIQUE INDEX calls_by_key ON calls (key) WHERE holds_key;
 CREATE INDEX calls_by_agent ON calls (agent);
+CREATE INDEX calls_by_parent ON calls (parent_id) WHERE parent_id IS NOT NULL;
+CREATE INDEX calls_by_run ON calls (run) WHERE run IS NOT NULL;
 CREATE INDEX calls_undelivered ON calls (fingerprint) WHERE undelivered;
 CREATE INDEX calls_unsettled ON calls (state)
     WHERE state IN ('pending_approval', 'approved', 'running', 'needs_input', 'outcome_unknown');
@@ -64,6 +70,27 @@ CREATE TABLE accounts (
     held         TEXT NOT NULL,
     PRIMARY KEY (window_end, window_start, budget, scope, unit)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE spending (
+    hour   INTEGER NOT NULL,
+    budget TEXT NOT NULL,
+    scope  TEXT NOT NULL,
+    unit   TEXT NOT NULL,
+    amount TEXT NOT NULL,
+    PRIMARY KEY (hour, budget, scope, unit)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE items (
+    shelf      TEXT NOT NULL,
+    key        TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    due_at     INTEGER,
+    expires_at INTEGER,
+    value      TEXT NOT NULL,
+    PRIMARY KEY (shelf, key)
+) STRICT;
+CREATE INDEX items_due ON items (shelf, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX items_expiring ON items (expires_at) WHERE expires_at IS NOT NULL;
 
 -- A grant that is revoked or used up leaves this table. The journal remembers it.
 CREATE TABLE grants (

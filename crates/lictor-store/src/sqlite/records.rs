@@ -1,0 +1,117 @@
+//! The SQL behind reading and searching the journal.
+
+use lictor_core::CallId;
+use lictor_core::journal::Entry;
+use lictor_core::store::{Page, RecordFilter, Search, StoreError};
+use rusqlite::{Params, params};
+use serde_json::json;
+
+use super::OrStoreError;
+use super::columns::{Json, Millis};
+use super::queries::{PAGE_BYTES, by_agent};
+use super::tables::Sql;
+use crate::books::Tables;
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+const PAGE_RECORDS: u32 = 1000;
+/// How many records one page of a search looks through, where no index narrows it.
+const STRETCH: i64 = 20_000;
+
+impl Sql<'_> {
+    pub(super) fn records(&self, filter: &RecordFilter) -> Result<Vec<Entry>> {
+        let by_call = if filter.call.is_some() { "call_id = ?3" } else { "?3 IS NULL" };
+        let by_agent = by_agent(filter.agent.as_deref(), filter.call.is_some());
+        let sql = format!(
+            "SELECT seq, body, hash, payload FROM journal
+             WHERE seq > ?1 AND {by_agent} AND {by_call} ORDER BY seq LIMIT ?4"
+        );
+        let values =
+            params![filter.after, filter.agent, filter.call.map(CallId::to_row), PAGE_RECORDS];
+        self.entries(&sql, values).map(|(entries, _)| entries)
+    }
+
+    pub(super) fn search(&self, search: &Search) -> Result<Page<Entry, i64>> {
+        let is_notable =
+            !search.kinds.is_empty() && !search.kinds.iter().any(|kind| kind.is_routine());
+        let stretch = match (search.call, is_notable) {
+            (Some(_), _) => i64::MAX,
+            (None, true) => 10 * STRETCH,
+            (None, false) => STRETCH,
+        };
+        let (head, _) = self.head()?;
+        // Both ends are left out.
+        let (low, high, order) = if search.newest_first {
+            let high = search.after.unwrap_or(i64::MAX).clamp(0, head + 1);
+            ((high - 1).saturating_sub(stretch).max(0), high, "DESC")
+        } else {
+            let low = search.after.unwrap_or(0).max(0);
+            (low, low.saturating_add(stretch).min(head) + 1, "ASC")
+        };
+        let by_call = if search.call.is_some() { "call_id = ?3" } else { "?3 IS NULL" };
+        let by_agent = by_agent(search.agent.as_deref(), search.call.is_some() || is_notable);
+        let notable = if is_notable { "notable" } else { "TRUE" };
+        let sql = format!(
+            "SELECT seq, body, hash, payload FROM journal
+             WHERE seq > ?1 AND seq < ?4 AND {by_agent} AND {by_call} AND {notable}
+               AND (?5 IS NULL OR time >= ?5) AND (?6 IS NULL OR time < ?6)
+               AND (?7 IS NULL OR EXISTS (SELECT 1 FROM json_each(?7) WHERE instr(body, value)))
+               AND (?8 IS NULL OR body LIKE ?8 ESCAPE '^' OR payload LIKE ?8 ESCAPE '^')
+             ORDER BY seq {order} LIMIT ?9"
+        );
+        let kinds =
+            Vec::from_iter(search.kinds.iter().map(|kind| format!("\"kind\":{}", json!(kind))));
+        let limit = search.limit.clamp(1, PAGE_RECORDS);
+        let values = params![
+            low,
+            search.agent,
+            search.call.map(CallId::to_row),
+            high,
+            search.since.map(Millis),
+            search.until.map(Millis),
+            (!kinds.is_empty()).then_some(Json(&kinds)),
+            search.text.as_deref().map(containing),
+            limit
+        ];
+        let (entries, was_cut) = self.entries(&sql, values)?;
+        let reached = match entries.last().filter(|_| was_cut || entries.len() == limit as usize) {
+            Some(last) => last.seq,
+            None if search.newest_first => low + 1,
+            None => high - 1,
+        };
+        let has_more = if search.newest_first { reached > 1 } else { reached < head };
+        Ok(Page::new(entries, has_more.then_some(reached)))
+    }
+
+    /// Also says whether their size cut the list short.
+    fn entries(&self, sql: &str, values: impl Params) -> Result<(Vec<Entry>, bool)> {
+        let mut statement = self.0.prepare_cached(sql).or_store_error()?;
+        let (mut entries, mut bytes) = (Vec::new(), 0);
+        for entry in statement.query_map(values, entry).or_store_error()? {
+            let entry = entry.or_store_error()?;
+            bytes += entry.payload.as_ref().map_or(0, String::len);
+            entries.push(entry);
+            if bytes > PAGE_BYTES {
+                return Ok((entries, true));
+            }
+        }
+        Ok((entries, false))
+    }
+}
+
+/// A LIKE pattern for JSON that has `text` in one of its strings.
+fn containing(text: &str) -> String {
+    let quoted = json!(text).to_string();
+    let escaped = quoted[1..quoted.len() - 1].replace('^', "^^");
+    format!("%{}%", escaped.replace('%', "^%").replace('_', "^_"))
+}
+
+/// Reads whatever is there, so that a damaged record is for the verifier to name.
+fn entry(row: &rusqlite::Row<'_>) -> rusqlite::Result<Entry> {
+    let text = |column| {
+        let bytes = row.get_ref(column)?.as_bytes_or_null().unwrap_or_default();
+        Ok::<_, rusqlite::Error>(bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned()))
+    };
+    let hash = row.get::<_, [u8; 32]>(2).unwrap_or_default().into();
+    Ok(Entry { seq: row.get(0)?, body: text(1)?.unwrap_or_default(), hash, payload: text(3)? })
+}
