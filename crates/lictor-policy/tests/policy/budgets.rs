@@ -99,3 +99,65 @@ fn balances_show_the_current_window_and_untouched_allowances() {
     let resets = policy.balances(now, &[], Some("coder")).into_iter().map(|b| b.resets_at);
     assert_eq!(Vec::from_iter(resets), ["2030-01-03T00:00:00Z".parse().ok(), None]);
 }
+
+fn amount_of(path: &str, args: &str) -> Result<String, RefusalCode> {
+    let policy = with([budget("spend", Unit::USD, "5").actions(["tool:call"]).amount(path)]);
+    let (caller, need) = (Caller::new("coder"), capability("tool:call shop/order"));
+    let (args, facts) = (args.parse().unwrap(), serde_json::json!({"total": "7.25"}));
+    let holds = policy.holds(&[Query::new(&caller, &need, &args, &facts)], &[]);
+    Ok(holds.map_err(|refusal| refusal.code)?[0].cost.amount.to_string())
+}
+
+#[test]
+fn an_amount_is_read_exactly_or_refused() {
+    for (total, expected) in
+        [("0.1", "0.1"), ("\"19.99\"", "19.99"), ("1e21", "1000000000000000000000"), ("0", "0")]
+    {
+        assert_eq!(
+            amount_of("args.total", &format!(r#"{{"total": {total}}}"#)),
+            Ok(expected.into())
+        );
+    }
+    assert_eq!(amount_of("facts.total", r#"{"total": 1}"#), Ok("7.25".into()));
+    assert_eq!(amount_of(r#"args.a[1]["b/c"]"#, r#"{"a": [1, {"b/c": 2}]}"#), Ok("2".into()));
+    for total in ["-0.01", "\"-3\""] {
+        assert_eq!(
+            amount_of("args.total", &format!(r#"{{"total": {total}}}"#)),
+            Err(RefusalCode::InvalidArguments)
+        );
+    }
+    for total in [
+        "null",
+        "true",
+        "[1]",
+        "1e99",
+        "1e-99",
+        r#""""#,
+        r#""1,000""#,
+        r#""1e3""#,
+        r#""010""#,
+        r#""NaN""#,
+        r#"" 1""#,
+    ] {
+        assert_eq!(
+            amount_of("args.total", &format!(r#"{{"total": {total}}}"#)),
+            Err(RefusalCode::PriceUnknown),
+            "{total}"
+        );
+    }
+}
+
+#[test]
+fn an_amount_that_could_never_be_read_is_an_error() {
+    for (unit, path) in [
+        (Unit::USD, "total"),
+        (Unit::USD, "args"),
+        (Unit::USD, "args.json.a * 2"),
+        (Unit::USD, "args.total"),
+        (Unit::CALLS, "args.json.n"),
+    ] {
+        let built = Policy::builder().budget(budget("spend", unit, "5").amount(path)).build();
+        assert_eq!(built.unwrap_err().field, "amount", "{path}");
+    }
+    with([budget("spend", Unit::USD, "5").amount("args.json.total")]);
+}

@@ -58,3 +58,34 @@ fn a_stored_caller_comes_back_no_wider() {
     assert_eq!(admitted, [true, false, false]);
     assert!(serde_json::from_value::<Caller>(json!({"agent": "coder"})).is_err());
 }
+
+#[test]
+fn an_entry_that_reaches_beyond_a_ceiling_is_found() {
+    let own = [
+        "fs:read src/**",
+        "fs:* out/*",
+        "http:read https://*.example.com/v1/**",
+        "proc:spawn git log **",
+    ];
+    let beyond =
+        |entry| Ceiling::parse(own).unwrap().first_beyond(&Ceiling::parse([entry]).unwrap());
+    let narrower = [
+        "fs:read src/a/*.rs",
+        "fs:write out/a",
+        "http:read https://a.example.com/v1/x",
+        "proc:spawn git log -3",
+    ];
+    for entry in own.into_iter().chain(narrower) {
+        assert_eq!(beyond(entry), None);
+    }
+    for entry in [
+        "fs:read **",
+        "fs:* src/**",
+        "fs:read out/**",
+        "http:read https://example.org",
+        "proc:spawn git **",
+        "tool:call **",
+    ] {
+        assert_eq!(beyond(entry).as_deref(), Some(entry));
+    }
+}

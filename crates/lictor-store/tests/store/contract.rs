@@ -12,6 +12,9 @@ pub(crate) mod keys;
 pub(crate) mod lists;
 pub(crate) mod outcomes;
 pub(crate) mod questions;
+pub(crate) mod search;
+pub(crate) mod shelves;
+pub(crate) mod standing;
 
 /// Runs the whole contract in a module called `$name`. `$site` makes an empty store, and may await.
 macro_rules! suite {
@@ -71,6 +74,7 @@ macro_rules! suite {
                 a_key_serves_no_other_request
                 a_refusal_uses_up_no_key_and_frees_none
                 a_failure_keeps_its_key_but_a_call_that_never_ran_does_not
+                a_failure_that_passes_costs_nothing_and_gives_up_its_key
                 an_unknown_call_runs_again_only_if_that_is_harmless
                 an_identical_call_joins_only_one_that_is_undelivered
                 an_unknown_effect_is_joined_for_ten_minutes
@@ -97,6 +101,20 @@ macro_rules! suite {
                 an_open_call_goes_on_with_the_answer_to_its_latest_question
                 an_open_call_that_asks_is_unknown_once_its_host_is_dead
                 questions_are_limited_and_end_without_refusing_a_call_that_opened
+            );
+            crate::contract::cases!($site, search:
+                a_search_finds_each_match_once_in_either_order
+                a_search_goes_on_across_a_long_stretch_with_no_match
+                spending_is_summed_by_the_hour_less_credits
+            );
+            crate::contract::cases!($site, shelves:
+                edits_and_their_records_are_all_or_nothing
+                one_of_several_hosts_takes_an_item
+                items_are_filtered_and_paged_until_they_expire
+            );
+            crate::contract::cases!($site, standing:
+                a_suspension_binds_every_handle_from_the_next_change
+                revoking_a_mandate_ends_its_descendants_and_their_waiting_calls
             );
         }
     };

@@ -104,3 +104,14 @@ pub(crate) async fn an_id_is_never_given_to_a_second_call(world: World) {
     assert_eq!(host.history(id).await, "opened");
     assert_eq!(host.balance("spend").await, (0, 10));
 }
+
+pub(crate) async fn a_failure_that_passes_costs_nothing_and_gives_up_its_key(world: World) {
+    let host = world.host().await;
+    let first = host.opens(costing(&keyed("a", "key"), 60)).await;
+    host.ends(first, Ending::Retryable("busy".into())).await;
+    host.opens(costing(&keyed("a", "key"), 60)).await;
+    assert_eq!(
+        (host.stored(first).await.state, host.balance("spend").await),
+        (CallState::Failed, (0, 60))
+    );
+}
