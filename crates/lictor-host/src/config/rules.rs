@@ -3,10 +3,18 @@
 use lictor_core::{Decimal, Role};
 use lictor_policy::{Budget, Effect, Policy, PolicyError, PolicyPart, Rule};
 
-use super::ConfigError;
+use super::include::Included;
 use super::layers::Layers;
 use super::schema::{self, Settings, Unmatched};
 use super::values::{Word, Written};
+use super::{Config, ConfigError};
+
+impl Config {
+    /// The ids of the rules that its presets add.
+    pub fn preset_rules(&self) -> Vec<&str> {
+        self.rules.included.sources.iter().map(|(id, _)| id.as_str()).collect()
+    }
+}
 
 /// The parts of a policy that is known to build.
 #[derive(Clone, Debug)]
@@ -15,6 +23,7 @@ pub(super) struct CheckedPolicy {
     agents: Vec<String>,
     approvers: Vec<String>,
     rules: Vec<Rule>,
+    included: Included,
     budgets: Vec<Budget>,
 }
 
@@ -29,9 +38,15 @@ impl CheckedPolicy {
             agents: settings.agents.keys().cloned().collect(),
             approvers: approvers.map(|(name, _)| name.clone()).collect(),
             rules: settings.rules.iter().map(rule).collect(),
+            included: Included::new(&settings.policy.include, layers)?,
             budgets: budgets.map(|(at, one)| budget(at, one, layers)).collect::<Result<_, _>>()?,
         };
-        parts.try_build().map_err(|error| locate(&error, layers))?;
+        parts.try_build().map_err(|error| match error.index.checked_sub(parts.rules.len()) {
+            Some(index) if error.part == PolicyPart::Rule => {
+                parts.included.locate(index, &error, layers)
+            }
+            _ => locate(&error, layers),
+        })?;
         Ok(parts)
     }
 
@@ -45,22 +60,24 @@ impl CheckedPolicy {
         let concerns = [
             (self.agents.is_empty(), "there are no agents, so nothing can call; add [agents.NAME]"),
             (
-                (asks || self.ask_by_default) && self.approvers.is_empty(),
+                (asks || self.included.asks || self.ask_by_default) && self.approvers.is_empty(),
                 "some calls ask, and nobody can answer; add [people.NAME] with roles = \
                 [\"approver\"]",
             ),
             (
-                self.rules.is_empty() && !self.ask_by_default,
+                self.rules.is_empty() && self.included.rules.is_empty() && !self.ask_by_default,
                 "there are no rules, so every call is refused; add [[rules]]",
             ),
         ];
-        concerns.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()).collect()
+        let concerns = concerns.into_iter().filter(|(applies, _)| *applies);
+        concerns.map(|(_, text)| text.into()).chain(self.included.warnings.clone()).collect()
     }
 
     fn try_build(&self) -> Result<Policy, PolicyError> {
         let builder = Policy::builder().ask_by_default(self.ask_by_default);
         let builder = builder.agents(&self.agents).approvers(&self.approvers);
-        let builder = self.rules.iter().cloned().fold(builder, |all, rule| all.rule(rule));
+        let rules = self.rules.iter().chain(&self.included.rules);
+        let builder = rules.cloned().fold(builder, |all, rule| all.rule(rule));
         self.budgets.iter().cloned().fold(builder, |all, budget| all.budget(budget)).build()
     }
 }
