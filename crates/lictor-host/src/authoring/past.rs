@@ -17,7 +17,7 @@ use crate::config::Config;
 pub struct Filter {
     /// Only this agent's.
     pub agent: Option<String>,
-    /// Only this run's, and those whose run is not on record.
+    /// Only this run's, and the refusals that were only counted, which name no run.
     pub run: Option<String>,
     /// Only those from this time on.
     pub since: Option<Timestamp>,
@@ -57,6 +57,8 @@ pub(super) struct Record {
     pub(super) parent_id: Option<String>,
     #[serde(default)]
     pub(super) agent: String,
+    run: Option<String>,
+    pub(super) mandate: Option<String>,
     pub(super) action: Option<String>,
     pub(super) code: Option<RefusalCode>,
     pub(super) rule: Option<String>,
@@ -77,9 +79,7 @@ pub(super) struct Payload {
     arguments: Value,
     args: Value,
     pub(super) facts: Value,
-    pub(super) claims: Value,
-    pub(super) mandate: Option<String>,
-    run: Option<String>,
+    claims: Value,
     pub(super) message: String,
     pub(super) policy: Value,
 }
@@ -108,22 +108,28 @@ impl Payload {
     pub(super) fn was_private(&self) -> bool {
         self.message.ends_with("or sets private_network = true")
     }
+}
 
+impl Record {
     /// The agent as `config` has it, with the claims that it had then.
-    pub(super) fn caller(&self, agent: &str, config: &Config) -> Option<Caller> {
-        let caller = config.agents.iter().find(|one| one.name == agent)?.caller.clone();
-        Some(self.mandate.iter().fold(caller, |one, id| one.under_mandate(id, self.claims.clone())))
+    pub(super) fn caller(&self, config: &Config) -> Option<Caller> {
+        let caller = config.agents.iter().find(|one| one.name == self.agent)?.caller.clone();
+        let mandate = self.mandate.iter().zip(&self.payload);
+        Some(
+            mandate
+                .fold(caller, |one, (id, payload)| one.under_mandate(id, payload.claims.clone())),
+        )
     }
 }
 
 impl Filter {
     pub(super) fn admits(&self, record: &Record) -> bool {
-        // A denial or an expiry has only a message, and so names no run.
-        let request = record.payload.as_ref().filter(|payload| !payload.facts.is_null());
         record.seq > self.after
             && self.agent.as_ref().is_none_or(|agent| *agent == record.agent)
             && self.since.is_none_or(|since| record.time >= since)
-            && (self.run.is_none() || request.is_none_or(|request| request.run == self.run))
+            && (self.run.is_none()
+                || record.run == self.run
+                || record.kind == Kind::RefusalsCounted)
     }
 
     /// As much of it as the store can apply.

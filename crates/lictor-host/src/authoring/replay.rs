@@ -129,12 +129,12 @@ fn judge<'a>(
     let lost =
         if record.kind == Kind::RefusalsCounted { Unjudged::OnlyCounted } else { Unjudged::Erased };
     let payload: &Payload = record.payload.as_ref().ok_or(lost)?;
-    let Some(caller) = payload.caller(&record.agent, config) else {
+    let Some(caller) = record.caller(config) else {
         let capability = payload.capabilities.first().ok_or(Unjudged::Incomplete)?;
         return Ok(Now { effect: Effect::Deny, by: "no such agent".into(), capability });
     };
     let mut doubt = (payload.capabilities_omitted > 0).then_some(Unjudged::Incomplete);
-    if payload.mandate.is_some() && record.code == Some(RefusalCode::OutsideCeiling) {
+    if record.mandate.is_some() && record.code == Some(RefusalCode::OutsideCeiling) {
         doubt = Some(Unjudged::NotJournaled);
     }
     let mut strictest: Option<Now<'_>> = None;

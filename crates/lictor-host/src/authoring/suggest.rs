@@ -71,7 +71,7 @@ impl Survey<'_> {
             return Err(LeftOut::of(record.code, record.rule.as_deref()));
         }
         let payload = record.payload.as_ref().ok_or(LeftOut::NotRecorded)?;
-        let caller = payload.caller(&record.agent, self.config).ok_or(LeftOut::Gone)?;
+        let caller = record.caller(self.config).ok_or(LeftOut::Gone)?;
         let missing = self.missing(payload, &caller)?;
         for query in missing {
             let key = (record.agent.clone(), query.capability.clone());

@@ -72,7 +72,7 @@ impl LeftOut {
         match self {
             Self::Covered => "today's policy allows it, or asks about it",
             Self::Denied => {
-                "a deny rule or the workspace's edge stops it; no allow rule lifts that"
+                "a deny rule, a suspension or the workspace's edge stops it, whatever is allowed"
             }
             Self::OutsideCeiling => "it is outside the agent's ceiling, which no rule lifts",
             Self::Protected => "it is the host's own, which no rule opens",

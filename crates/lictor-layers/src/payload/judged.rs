@@ -7,7 +7,7 @@ use super::{REQUEST_CAP, abridged, shown_arguments, size};
 use crate::case::Case;
 use crate::description::Need;
 
-/// Adds `args`, `run`, `mandate` and `claims` to a request's fields, where there are any.
+/// Adds `args` and `claims` to a request's fields, where there are any.
 pub(super) fn add(case: &Case, fields: &mut Value) {
     let listed = fields["capabilities"].as_array().map_or(0, Vec::len);
     let needs = case.description.needs.iter().take(listed);
@@ -17,11 +17,8 @@ pub(super) fn add(case: &Case, fields: &mut Value) {
         fields["args"] = if size(&args) <= 4 * REQUEST_CAP { args } else { omitted() };
     }
     let caller = &case.ticket.caller;
-    if let Some(run) = caller.run() {
-        fields["run"] = run.into();
-    }
-    if let Some(mandate) = caller.mandate() {
-        (fields["mandate"], fields["claims"]) = (mandate.into(), abridged(caller.claims()));
+    if caller.mandate().is_some() {
+        fields["claims"] = abridged(caller.claims());
     }
 }
 
