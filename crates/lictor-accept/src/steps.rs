@@ -1,6 +1,7 @@
 //! What each sentence of the features means. Any When may also stand as a Given.
 
 mod answers;
+mod authoring;
 mod calls;
 mod commands;
 mod configuration;

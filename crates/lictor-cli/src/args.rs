@@ -42,6 +42,9 @@ pub(crate) enum Command {
     },
     /// Say whether an action would be allowed, asked about or denied, and by which rules
     Explain(Explain),
+    /// Show the presets, suggest rules from refusals, or try a new policy on past calls
+    #[command(subcommand)]
+    Policy(crate::commands::Policy),
     /// List the calls that wait for a person, and decide them
     Approvals(Desk<Approvals>),
     /// List calls, and resolve those whose outcome is unknown

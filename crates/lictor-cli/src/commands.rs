@@ -8,12 +8,14 @@ mod calls;
 mod connectors;
 mod explain;
 mod mcp;
+mod policy;
 mod questions;
 mod serve;
 mod setup;
 
 use lictor_host::config::Source;
 
+pub(crate) use self::policy::Policy;
 pub(crate) use self::questions::Questions;
 use crate::args::{Cli, Command};
 use crate::stop::Stop;
@@ -29,6 +31,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Trust => setup::trust(&source),
         Command::Check { json } => setup::check(&source, json),
         Command::Explain(question) => explain::run(&source, question),
+        Command::Policy(command) => policy::run(&source, command).await,
         Command::Approvals(desk) => approvals::run(&source, desk).await,
         Command::Calls(desk) => calls::run(&source, desk).await,
         Command::Questions(desk) => questions::run(&source, desk).await,

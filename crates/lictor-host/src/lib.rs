@@ -3,6 +3,7 @@
 //! This crate is a part of the `lictor` command and offers no API of its own.
 
 pub mod answer;
+pub mod authoring;
 pub mod config;
 mod connector;
 mod explain;

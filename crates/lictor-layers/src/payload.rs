@@ -1,5 +1,7 @@
 //! What the journal is told of a call: scrubbed, and within its size caps.
 
+mod judged;
+
 use std::io;
 
 use lictor_core::journal::Payload;
@@ -94,6 +96,7 @@ fn request(case: &Case, arguments: Value) -> Value {
         fields["capabilities_omitted"] = omitted.into();
     }
     (fields["arguments"], fields["facts"]) = (arguments, abridged(&case.description.facts));
+    judged::add(case, &mut fields);
     fields
 }
 

@@ -26,18 +26,19 @@ pub(super) fn trust(source: &Source) -> Result<(), Stop> {
 
 pub(super) fn check(source: &Source, as_json: bool) -> Result<(), Stop> {
     let config = settings::load(source)?;
-    let policy = config.policy();
+    let (policy, presets) = (config.policy(), config.preset_rules());
     if as_json {
         let (file, warnings) =
             (config.file.as_deref().map(Path::to_string_lossy), &config.warnings);
         return output::json(
-            &json!({"ok": true, "file": file, "policy": policy.hash(), "warnings": warnings}),
+            &json!({"ok": true, "file": file, "policy": policy.hash(), "preset_rules": presets, "warnings": warnings}),
         );
     }
     config.warnings.iter().for_each(|warning| output::tell(format!("warning: {warning}")));
     let name =
         config.file.as_deref().map_or("the built-in configuration".into(), Path::to_string_lossy);
-    output::say(format!("ok: {name}, with policy {}", policy.hash()))
+    output::say(format!("ok: {name}, with policy {}", policy.hash()))?;
+    presets.iter().try_for_each(|id| output::say(format!("  from a preset: {id}")))
 }
 
 fn target(source: &Source) -> PathBuf {

@@ -97,6 +97,8 @@ pub(super) struct Person {
 #[serde(deny_unknown_fields)]
 pub(super) struct Policy {
     pub(super) default: Option<Word<Unmatched>>,
+    #[serde(default)]
+    pub(super) include: Vec<super::include::Include>,
 }
 
 /// What becomes of a call that no rule matches.

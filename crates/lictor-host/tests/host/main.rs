@@ -8,6 +8,7 @@
     reason = "tests"
 )]
 
+mod authoring;
 mod collector;
 mod identities;
 mod logs;
