@@ -3,6 +3,7 @@
 //! Loading checks everything and changes nothing: it opens no store, socket or process.
 
 mod assemble;
+mod budgets;
 mod credentials;
 pub(crate) mod disk;
 mod document;
@@ -30,7 +31,7 @@ use std::time::Duration;
 use lictor_core::Person;
 use lictor_http::Credential;
 use lictor_layers::Secret;
-use lictor_policy::{Caller, Policy};
+use lictor_policy::Caller;
 use lictor_upstream::UpstreamSettings;
 
 use self::document::Document;
@@ -158,11 +159,6 @@ impl Config {
         }
         let public = self.public_url.as_ref().map(|url| url.as_str().trim_end_matches('/').into());
         public.unwrap_or_else(|| format!("http://{listener}"))
-    }
-
-    /// A fresh policy, with the agents and approvers declared.
-    pub fn policy(&self) -> Policy {
-        self.rules.build()
     }
 }
 

@@ -64,7 +64,10 @@ impl Setup {
 fn typed(key: &str, cell: &str) -> Value {
     match key {
         "actions" | "resources" | "except" | "agents" | "approvers" => list(cell).collect(),
-        "private_network" | "remember" => cell.parse::<bool>().expect("true or false").into(),
+        "quorum" => cell.parse::<u32>().expect("a number").into(),
+        "private_network" | "remember" | "passkey" | "bar_issuer" => {
+            cell.parse::<bool>().expect("true or false").into()
+        }
         _ => cell.into(),
     }
 }

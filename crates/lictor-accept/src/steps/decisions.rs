@@ -15,6 +15,18 @@ async fn decides(world: &mut World, name: String, verb: String, which: String) {
     decide(world, &name, &which, verdict).await;
 }
 
+#[when(regex = "^([a-z]+) and ([a-z]+) approve the call at the same instant$")]
+async fn approve_together(world: &mut World, one: String, other: String) {
+    let verdict =
+        json!({"decision": "approve", "digest": world.digest_of("call").await}).to_string();
+    let path = format!("/v1/approvals/{}", world.call("call").id);
+    let one = world.client(world.live_host(), &one).await;
+    let other = world.client(world.live_host(), &other).await;
+    let both =
+        tokio::join!(one.send("POST", &path, verdict.clone()), other.send("POST", &path, verdict));
+    world.answers.extend(<[Answer; 2]>::from(both));
+}
+
 #[when(expr = "{word} denies the call, saying {string}")]
 async fn denies_saying(world: &mut World, name: String, reason: String) {
     let digest = world.digest_of("call").await;

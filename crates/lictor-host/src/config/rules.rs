@@ -1,15 +1,26 @@
 //! The rules and budgets, handed to the policy crate, with its complaints traced to their lines.
 
-use lictor_core::{Decimal, Role};
-use lictor_policy::{Budget, Effect, Policy, PolicyError, PolicyPart, Rule};
+use lictor_core::Role;
+use lictor_policy::{Budget, Effect, Policy, PolicyBuilder, PolicyError, PolicyPart, Rule};
 
+use super::budgets::budget;
 use super::include::Included;
 use super::layers::Layers;
 use super::schema::{self, Settings, Unmatched};
-use super::values::{Word, Written};
+use super::values::Word;
 use super::{Config, ConfigError};
 
 impl Config {
+    /// A fresh policy, with the agents, their ceilings and the approvers declared.
+    #[expect(clippy::expect_used, reason = "the same parts were built when they were loaded")]
+    pub fn policy(&self) -> Policy {
+        let ceilings =
+            self.agents.iter().map(|agent| (&agent.name, agent.caller.ceiling().clone()));
+        let builder =
+            ceilings.fold(self.rules.builder(), |all, (name, most)| all.ceiling(name, most));
+        builder.build().expect("a checked policy builds")
+    }
+
     /// The ids of the rules that its presets add.
     pub fn preset_rules(&self) -> Vec<&str> {
         self.rules.included.sources.iter().map(|(id, _)| id.as_str()).collect()
@@ -41,18 +52,15 @@ impl CheckedPolicy {
             included: Included::new(&settings.policy.include, layers)?,
             budgets: budgets.map(|(at, one)| budget(at, one, layers)).collect::<Result<_, _>>()?,
         };
-        parts.try_build().map_err(|error| match error.index.checked_sub(parts.rules.len()) {
-            Some(index) if error.part == PolicyPart::Rule => {
-                parts.included.locate(index, &error, layers)
+        parts.builder().build().map_err(|error| {
+            match error.index.checked_sub(parts.rules.len()) {
+                Some(index) if error.part == PolicyPart::Rule => {
+                    parts.included.locate(index, &error, layers)
+                }
+                _ => locate(&error, layers),
             }
-            _ => locate(&error, layers),
         })?;
         Ok(parts)
-    }
-
-    #[expect(clippy::expect_used, reason = "the same parts were built when they were loaded")]
-    pub(super) fn build(&self) -> Policy {
-        self.try_build().expect("a checked policy builds")
     }
 
     pub(super) fn warnings(&self, settings: &Settings) -> Vec<String> {
@@ -73,12 +81,12 @@ impl CheckedPolicy {
         concerns.map(|(_, text)| text.into()).chain(self.included.warnings.clone()).collect()
     }
 
-    fn try_build(&self) -> Result<Policy, PolicyError> {
+    fn builder(&self) -> PolicyBuilder {
         let builder = Policy::builder().ask_by_default(self.ask_by_default);
         let builder = builder.agents(&self.agents).approvers(&self.approvers);
         let rules = self.rules.iter().chain(&self.included.rules);
         let builder = rules.cloned().fold(builder, |all, rule| all.rule(rule));
-        self.budgets.iter().cloned().fold(builder, |all, budget| all.budget(budget)).build()
+        self.budgets.iter().cloned().fold(builder, |all, budget| all.budget(budget))
     }
 }
 
@@ -86,40 +94,16 @@ fn rule(written: &schema::Rule) -> Rule {
     let rule = Rule::new(&written.id, written.effect.0)
         .actions(&written.actions)
         .except(&written.except)
-        .private_network(written.private_network);
+        .private_network(written.private_network)
+        .passkey(written.passkey)
+        .bar_issuer(written.bar_issuer);
+    let rule = written.quorum.into_iter().fold(rule, Rule::quorum);
     let rule = written.resources.iter().fold(rule, Rule::resources);
     let rule = written.agents.iter().fold(rule, Rule::agents);
     let rule = written.when.iter().fold(rule, Rule::when);
     let rule = written.approvers.iter().fold(rule, Rule::approvers);
     let rule = written.reason.iter().fold(rule, Rule::reason);
     written.remember.into_iter().fold(rule, Rule::remember)
-}
-
-fn budget(index: usize, written: &schema::Budget, layers: &Layers) -> Result<Budget, ConfigError> {
-    let key = ["budgets", &index.to_string(), "limit"];
-    let limit = match &written.limit {
-        Written::Text(text) => exact(text),
-        Written::Whole(number) => Some(Decimal::from(*number)),
-        Written::Other(_) => layers.document.typed(&key).and_then(exact),
-    };
-    let fix = "write a number of up to 28 digits, with no symbol or comma, such as 100 or \"5.00\"";
-    let limit = limit.ok_or_else(|| layers.mistake(&key, fix))?;
-    let budget = Budget::new(&written.id, written.unit.clone(), limit).actions(&written.actions);
-    let budget = written.resources.iter().fold(budget, Budget::resources);
-    let budget = written.agents.iter().fold(budget, Budget::agents);
-    let budget = written.per.iter().map(|per| per.0).fold(budget, Budget::per);
-    Ok(written.window.iter().map(|window| window.0).fold(budget, Budget::window))
-}
-
-/// The number as it was typed, or nothing if a decimal cannot hold it all.
-fn exact(text: &str) -> Option<Decimal> {
-    let text = text.trim().replace('_', "");
-    match text.split_once(['e', 'E']) {
-        Some((digits, _)) => {
-            Decimal::from_str_exact(digits).and_then(|_| Decimal::from_scientific(&text)).ok()
-        }
-        None => Decimal::from_str_exact(&text).ok(),
-    }
 }
 
 fn locate(error: &PolicyError, layers: &Layers) -> ConfigError {

@@ -132,6 +132,11 @@ pub(super) struct Rule {
     #[serde(default)]
     pub(super) private_network: bool,
     pub(super) remember: Option<bool>,
+    pub(super) quorum: Option<u32>,
+    #[serde(default)]
+    pub(super) passkey: bool,
+    #[serde(default)]
+    pub(super) bar_issuer: bool,
 }
 
 #[derive(Deserialize)]
@@ -159,6 +164,8 @@ pub(super) struct Budget {
     pub(super) agents: Option<Vec<String>>,
     pub(super) per: Option<Word<Per>>,
     pub(super) window: Option<Word<Window>>,
+    pub(super) amount: Option<String>,
+    pub(super) warn_at: Option<Amount>,
 }
 
 #[derive(Default, Deserialize)]
