@@ -6,7 +6,7 @@
 #[cfg(target_os = "linux")]
 mod attributes;
 mod census;
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), path = "launcher/unconfined.rs")]
 mod confine;
 #[cfg(target_os = "linux")]
 mod filter;

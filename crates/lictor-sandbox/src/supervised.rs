@@ -1,0 +1,168 @@
+//! The host's side of a supervisor.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::io::{AsyncReadExt, Interest};
+use tokio::net::unix::pipe;
+use tokio::net::{TcpListener, UnixStream};
+use tokio::process::Command;
+use tokio::sync::Mutex;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::wire::{self, Inbox, Plan, Report, Walls};
+use crate::{Child, Error, Exit, Signal, Spec, Stdio, Stream, Tree, launcher};
+
+/// How long a supervisor may take to start, or to report once its time is up.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+/// Keeps the arithmetic on instants from overflowing.
+const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+
+/// Runs `command`, whose last word is the launcher, and has it start the spec's program.
+pub(crate) async fn start(mut command: Command, spec: Spec, walls: Walls) -> Result<Child, Error> {
+    let Spec { program, argv0, args, env, cwd, files, mut limits, stdio, ports, .. } = spec;
+    (limits.time, limits.grace) = (limits.time.min(LONGEST), limits.grace.min(LONGEST));
+    let terminal = matches!(stdio, Stdio::Terminal(_));
+    let (program_name, cwd, env) = (program.clone().into(), cwd.into(), env.into_iter().collect());
+    let plan = Plan { program: program_name, argv0, args, env, cwd, files, limits, terminal, ports, walls };
+    let (theirs, ours) = streams(stdio).map_err(Error::setup)?;
+
+    let (socket, far) = std::os::unix::net::UnixStream::pair().map_err(Error::setup)?;
+    socket.set_nonblocking(true).map_err(Error::setup)?;
+    let socket = UnixStream::from_std(socket).map_err(Error::setup)?;
+    // In a group of its own, it outlives whatever kills the host's, and can clean up.
+    command.arg(launcher::ARGUMENT).env_clear().current_dir("/").process_group(0);
+    command.stdin(OwnedFd::from(far)).stderr(std::process::Stdio::piped());
+    let mut process = command.spawn().map_err(Error::setup)?;
+    drop(command);
+
+    let mut inbox = Inbox::default();
+    let handshake = async {
+        send(&socket, &plan, theirs).await?;
+        socket.async_io(Interest::READABLE, || inbox.receive(&socket)).await
+    };
+    match timeout(PATIENCE, handshake).await {
+        Ok(Ok(Report::Started)) => {}
+        Ok(Ok(Report::NotExecuted { errno })) => {
+            return Err(Error::Start { program, source: io::Error::from_raw_os_error(errno) });
+        }
+        Ok(Ok(Report::NotSetUp(cause))) => return Err(Error::Setup(cause)),
+        Ok(Ok(Report::Ended(_))) => return Err(Error::Lost("it never said that it began".into())),
+        Ok(Err(error)) => {
+            drop(socket);
+            return Err(Error::Setup(complaint(&mut process).await.unwrap_or(error.to_string())));
+        }
+        Err(_) => return Err(Error::setup("the launcher did not answer in time")),
+    }
+    let listeners = std::mem::take(&mut inbox.fds);
+    let overdue = Instant::now() + limits.time + limits.grace + PATIENCE;
+    let child = Child::new(Supervisor { socket, overdue, heard: Mutex::new((inbox, None)) });
+    attach(child, ours, listeners).map_err(|error| Error::Lost(error.to_string()))
+}
+
+/// The program's ends of its three streams, and the host's ends of those that are pipes.
+fn streams(stdio: Stdio) -> io::Result<(Vec<OwnedFd>, [Option<OwnedFd>; 3])> {
+    let mut ours = [None, None, None];
+    let streams = match stdio {
+        Stdio::Terminal(fd) => return Ok((vec![fd.try_clone()?, fd.try_clone()?, fd], ours)),
+        Stdio::Streams { stdin, stdout, stderr } => [stdin, stdout, stderr],
+    };
+    let own = [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];
+    let mut theirs = Vec::new();
+    for (number, stream) in streams.into_iter().enumerate() {
+        theirs.push(match stream {
+            Stream::Null => File::options().read(true).write(true).open("/dev/null")?.into(),
+            Stream::Inherit => own[number].try_clone_to_owned()?,
+            Stream::Fd(fd) => fd,
+            Stream::Pipe => {
+                let (reader, writer) = io::pipe()?;
+                let (reader, writer) = (OwnedFd::from(reader), OwnedFd::from(writer));
+                let (far, near) = if number == 0 { (reader, writer) } else { (writer, reader) };
+                ours[number] = Some(near);
+                far
+            }
+        });
+    }
+    Ok((theirs, ours))
+}
+
+async fn send(socket: &UnixStream, plan: &Plan, streams: Vec<OwnedFd>) -> io::Result<()> {
+    let line = wire::line(plan)?;
+    let mut fds: Vec<BorrowedFd<'_>> = streams.iter().map(AsFd::as_fd).collect();
+    let mut sent = 0;
+    while sent < line.len() {
+        sent += socket.async_io(Interest::WRITABLE, || wire::send(socket, &line[sent..], &fds)).await?;
+        fds.clear();
+    }
+    Ok(())
+}
+
+/// What bubblewrap or the launcher printed as it failed.
+async fn complaint(process: &mut tokio::process::Child) -> Option<String> {
+    let mut said = Vec::new();
+    timeout(PATIENCE, process.stderr.take()?.take(4096).read_to_end(&mut said)).await.ok()?.ok()?;
+    Some(String::from_utf8_lossy(&said).trim().replace('\n', " ")).filter(|said| !said.is_empty())
+}
+
+fn attach(mut child: Child, pipes: [Option<OwnedFd>; 3], listeners: Vec<OwnedFd>) -> io::Result<Child> {
+    let [stdin, stdout, stderr] = pipes;
+    child.stdin = stdin.map(pipe::Sender::from_owned_fd).transpose()?;
+    child.stdout = stdout.map(pipe::Receiver::from_owned_fd).transpose()?;
+    child.stderr = stderr.map(pipe::Receiver::from_owned_fd).transpose()?;
+    for listener in listeners.into_iter().map(std::net::TcpListener::from) {
+        listener.set_nonblocking(true)?;
+        child.listeners.push(TcpListener::from_std(listener)?);
+    }
+    Ok(child)
+}
+
+/// Dropping it closes the socket, at which the supervisor kills the tree.
+struct Supervisor {
+    socket: UnixStream,
+    overdue: Instant,
+    heard: Mutex<(Inbox, Option<Result<Exit, String>>)>,
+}
+
+impl Supervisor {
+    fn order(&self, order: u8) {
+        // This fails only when the supervisor has ended, or has hundreds of orders still to read.
+        let _ = rustix::net::send(&self.socket, &[order], wire::SEND);
+    }
+
+    async fn last_report(&self, inbox: &mut Inbox) -> Result<Exit, String> {
+        let report = self.socket.async_io(Interest::READABLE, || inbox.receive(&self.socket));
+        let lost = match timeout_at(self.overdue, report).await {
+            Ok(Ok(Report::Ended(exit))) => return Ok(exit),
+            Ok(Ok(Report::NotSetUp(cause))) => cause,
+            Ok(_) => "its supervisor was killed".into(),
+            Err(_) => "its processes did not end when killed".into(),
+        };
+        let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
+        Err(lost)
+    }
+}
+
+#[async_trait]
+impl Tree for Supervisor {
+    async fn wait(&self) -> Result<Exit, Error> {
+        let (inbox, outcome) = &mut *self.heard.lock().await;
+        let known = match outcome {
+            Some(known) => known,
+            None => outcome.insert(self.last_report(inbox).await),
+        };
+        known.clone().map_err(Error::Lost)
+    }
+
+    fn signal(&self, signal: Signal) {
+        if let Ok(number) = u8::try_from(signal.as_raw()) {
+            self.order(number);
+        }
+    }
+
+    fn cancel(&self) {
+        self.order(wire::CANCEL);
+    }
+}
