@@ -26,7 +26,13 @@ pub struct Child {
 impl Child {
     /// For a provider: a child with no pipes or listeners yet.
     pub fn new(tree: impl Tree + 'static) -> Self {
-        Self { stdin: None, stdout: None, stderr: None, listeners: Vec::new(), tree: Box::new(tree) }
+        Self {
+            stdin: None,
+            stdout: None,
+            stderr: None,
+            listeners: Vec::new(),
+            tree: Box::new(tree),
+        }
     }
 
     /// Waits until the program has ended and its descendants are gone, so the pipes are at their

@@ -23,6 +23,7 @@ use std::sync::OnceLock;
 
 pub(crate) use self::sys::landlock_abi;
 use crate::Unavailable;
+use crate::conformance::errands;
 
 pub(crate) const ARGUMENT: &str = "--lictor-sandbox-launcher";
 
@@ -33,10 +34,19 @@ static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 /// Call it first thing in `main`, before any thread or runtime. Until then, every provider refuses.
 pub fn enter_if_asked() {
     if asked() {
-        std::process::exit(supervise::run());
+        let errand: Vec<_> = std::env::args_os().skip(2).collect();
+        std::process::exit(if errand.is_empty() {
+            supervise::run()
+        } else {
+            errands::run(&errand)
+        });
     }
     // The link leads to the running file even after that is replaced on disk.
-    let own = if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
+    let own = if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    };
     if let Ok(own) = own {
         use_program(own);
     }

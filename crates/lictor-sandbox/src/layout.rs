@@ -90,7 +90,9 @@ fn snapshot(path: &Path, access: Access) -> Result<Option<Entry>, Error> {
     match (is_provided(path), access) {
         (false, _) => {}
         (true, Access::Hidden) => return Ok(None),
-        (true, _) => return invalid("cannot be made visible: a sandbox has its own /proc and /dev"),
+        (true, _) => {
+            return invalid("cannot be made visible: a sandbox has its own /proc and /dev");
+        }
     }
     let found = match open_exact(path).and_then(|file| file.metadata()) {
         Ok(found) if found.is_symlink() => return Ok(None),

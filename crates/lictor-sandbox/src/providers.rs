@@ -88,7 +88,9 @@ fn validate(spec: &Spec) -> Result<(), Error> {
         return invalid(format!("give at most {MAX_DESCRIPTORS} ports, each 1024 or above"));
     }
     let limits = spec.limits;
-    if limits.time.is_zero() || [limits.memory, limits.scratch, limits.processes.into()].contains(&0) {
+    if limits.time.is_zero()
+        || [limits.memory, limits.scratch, limits.processes.into()].contains(&0)
+    {
         return invalid("the limits on time, memory, processes and scratch must be above 0".into());
     }
     Ok(())

@@ -52,7 +52,11 @@ impl Spec {
             system: crate::system_paths(),
             files: Vec::new(),
             limits: Limits::default(),
-            stdio: Stdio::Streams { stdin: Stream::Null, stdout: Stream::Pipe, stderr: Stream::Pipe },
+            stdio: Stdio::Streams {
+                stdin: Stream::Null,
+                stdout: Stream::Pipe,
+                stderr: Stream::Pipe,
+            },
             ports: Vec::new(),
         }
     }

@@ -27,7 +27,18 @@ pub(crate) async fn start(mut command: Command, spec: Spec, walls: Walls) -> Res
     (limits.time, limits.grace) = (limits.time.min(LONGEST), limits.grace.min(LONGEST));
     let terminal = matches!(stdio, Stdio::Terminal(_));
     let (program_name, cwd, env) = (program.clone().into(), cwd.into(), env.into_iter().collect());
-    let plan = Plan { program: program_name, argv0, args, env, cwd, files, limits, terminal, ports, walls };
+    let plan = Plan {
+        program: program_name,
+        argv0,
+        args,
+        env,
+        cwd,
+        files,
+        limits,
+        terminal,
+        ports,
+        walls,
+    };
     let (theirs, ours) = streams(stdio).map_err(Error::setup)?;
 
     let (socket, far) = std::os::unix::net::UnixStream::pair().map_err(Error::setup)?;
@@ -94,7 +105,8 @@ async fn send(socket: &UnixStream, plan: &Plan, streams: Vec<OwnedFd>) -> io::Re
     let mut fds: Vec<BorrowedFd<'_>> = streams.iter().map(AsFd::as_fd).collect();
     let mut sent = 0;
     while sent < line.len() {
-        sent += socket.async_io(Interest::WRITABLE, || wire::send(socket, &line[sent..], &fds)).await?;
+        sent +=
+            socket.async_io(Interest::WRITABLE, || wire::send(socket, &line[sent..], &fds)).await?;
         fds.clear();
     }
     Ok(())
@@ -107,7 +119,11 @@ async fn complaint(process: &mut tokio::process::Child) -> Option<String> {
     Some(String::from_utf8_lossy(&said).trim().replace('\n', " ")).filter(|said| !said.is_empty())
 }
 
-fn attach(mut child: Child, pipes: [Option<OwnedFd>; 3], listeners: Vec<OwnedFd>) -> io::Result<Child> {
+fn attach(
+    mut child: Child,
+    pipes: [Option<OwnedFd>; 3],
+    listeners: Vec<OwnedFd>,
+) -> io::Result<Child> {
     let [stdin, stdout, stderr] = pipes;
     child.stdin = stdin.map(pipe::Sender::from_owned_fd).transpose()?;
     child.stdout = stdout.map(pipe::Receiver::from_owned_fd).transpose()?;

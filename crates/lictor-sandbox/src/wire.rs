@@ -69,7 +69,9 @@ pub(crate) enum Kind {
 pub(crate) enum Report {
     /// Comes with the listeners.
     Started,
-    NotExecuted { errno: i32 },
+    NotExecuted {
+        errno: i32,
+    },
     NotSetUp(String),
     Ended(Exit),
 }
@@ -92,7 +94,11 @@ pub(crate) fn send(socket: impl AsFd, bytes: &[u8], fds: &[BorrowedFd<'_>]) -> i
 }
 
 /// Sends a message short enough to go in one piece.
-pub(crate) fn tell(socket: impl AsFd, message: &impl Serialize, fds: &[BorrowedFd<'_>]) -> io::Result<()> {
+pub(crate) fn tell(
+    socket: impl AsFd,
+    message: &impl Serialize,
+    fds: &[BorrowedFd<'_>],
+) -> io::Result<()> {
     send(socket, &line(message)?, fds).map(drop)
 }
 

@@ -107,10 +107,14 @@ impl Attributes {
         let id = |raw: u64| Some(raw as u32).filter(|id| *id != u32::MAX);
         match change {
             Change::Mode(mode) => rustix::fs::chmod(&handle, Mode::from_raw_mode(mode as u32)),
-            Change::Owner(user, group) => {
-                rustix::fs::chown(&handle, id(user).map(Uid::from_raw), id(group).map(Gid::from_raw))
+            Change::Owner(user, group) => rustix::fs::chown(
+                &handle,
+                id(user).map(Uid::from_raw),
+                id(group).map(Gid::from_raw),
+            ),
+            Change::Times(at) => {
+                rustix::fs::utimensat(CWD, &handle, &caller.times(at)?, AtFlags::empty())
             }
-            Change::Times(at) => rustix::fs::utimensat(CWD, &handle, &caller.times(at)?, AtFlags::empty()),
         }
     }
 }
@@ -131,18 +135,30 @@ impl Caller {
             libc::AT_FDCWD => self.0.join("cwd"),
             fd => self.0.join(format!("fd/{fd}")),
         };
-        let open = |path: &Path, more| rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC | more, Mode::empty());
-        let Some(address) = name else { return open(&start, OFlags::empty()).map_err(|_| Errno::BADF) };
+        let open = |path: &Path, more| {
+            rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC | more, Mode::empty())
+        };
+        let Some(address) = name else {
+            return open(&start, OFlags::empty()).map_err(|_| Errno::BADF);
+        };
         let mut bytes = [0; libc::PATH_MAX as usize];
         let count = self.read(address, &mut bytes)?;
         let length = bytes[..count].iter().position(|byte| *byte == 0).ok_or(Errno::NAMETOOLONG)?;
         if length == 0 {
-            return if flags & libc::AT_EMPTY_PATH == 0 { Err(Errno::NOENT) } else { open(&start, OFlags::empty()) };
+            return if flags & libc::AT_EMPTY_PATH == 0 {
+                Err(Errno::NOENT)
+            } else {
+                open(&start, OFlags::empty())
+            };
         }
         let name = Path::new(OsStr::from_bytes(&bytes[..length]));
-        let own = name.strip_prefix("/proc/self").or_else(|_| name.strip_prefix("/proc/thread-self"));
+        let own =
+            name.strip_prefix("/proc/self").or_else(|_| name.strip_prefix("/proc/thread-self"));
         let path = own.map_or_else(|_| start.join(name), |rest| self.0.join(rest));
-        open(&path, if flags & libc::AT_SYMLINK_NOFOLLOW == 0 { OFlags::empty() } else { OFlags::NOFOLLOW })
+        open(
+            &path,
+            if flags & libc::AT_SYMLINK_NOFOLLOW == 0 { OFlags::empty() } else { OFlags::NOFOLLOW },
+        )
     }
 
     fn times(&self, address: u64) -> Result<Timestamps> {

@@ -27,7 +27,9 @@ pub(super) fn signal_all(main: Pid, signal: Signal) {
     for process in descendants() {
         // A group takes in the children forked since the count. The program has its own session,
         // so no group of a descendant holds anything else.
-        if let Some(group) = process.group.filter(|group| signal == Signal::KILL && !group.is_init()) {
+        if let Some(group) =
+            process.group.filter(|group| signal == Signal::KILL && !group.is_init())
+        {
             let _ = kill_process_group(group, signal);
         }
         let _ = kill_process(process.pid, signal);
@@ -51,7 +53,9 @@ fn share(process: &Process) -> u64 {
     let path = format!("/proc/{}/smaps_rollup", process.pid.as_raw_nonzero());
     let text = match fs::read_to_string(path) {
         Ok(text) => text,
-        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => return process.resident,
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+            return process.resident;
+        }
         Err(_) => return 0,
     };
     let kibibytes = text.lines().filter_map(|line| {
@@ -88,5 +92,8 @@ fn examine(pid: i32) -> Option<(Pid, Process)> {
     let number = |field: usize| fields.get(field - 3)?.parse::<u64>().ok();
     let id = |field| Pid::from_raw(i32::try_from(number(field)?).ok()?);
     let resident = number(24)? * rustix::param::page_size() as u64;
-    Some((id(4)?, Process { pid: Pid::from_raw(pid)?, group: id(5), threads: number(20)?, resident }))
+    Some((
+        id(4)?,
+        Process { pid: Pid::from_raw(pid)?, group: id(5), threads: number(20)?, resident },
+    ))
 }

@@ -4,7 +4,9 @@ use std::io;
 use std::os::fd::OwnedFd;
 
 use landlock::RulesetCreated;
-use rustix::process::{DumpableBehavior, geteuid, getpid, set_child_subreaper, set_dumpable_behavior};
+use rustix::process::{
+    DumpableBehavior, geteuid, getpid, set_child_subreaper, set_dumpable_behavior,
+};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
 pub(super) use super::attributes::Attributes;
@@ -23,7 +25,10 @@ pub(super) fn supervisor(kind: Kind) -> io::Result<()> {
     if kind != Kind::Unconfined {
         let none = CapabilitySet::empty();
         set_no_new_privs(true)?;
-        set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+        set_capabilities(
+            None,
+            CapabilitySets { effective: none, permitted: none, inheritable: none },
+        )?;
     }
     Ok(set_dumpable_behavior(DumpableBehavior::NotDumpable)?)
 }

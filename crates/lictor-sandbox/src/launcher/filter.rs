@@ -23,26 +23,54 @@ const FILE_FLAGS: [u32; 5] = [0x4008_6602, 0x401C_5820, 0x4008_7602, 0x4080_6685
 /// Said to be missing, so that programs fall back. The arguments of `clone3` and `io_uring` are out
 /// of a filter's sight, and the keyrings are the host's.
 const ABSENT: &[c_long] = &[
-    libc::SYS_clone3, libc::SYS_io_uring_setup, libc::SYS_io_uring_enter, libc::SYS_io_uring_register,
-    libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key,
+    libc::SYS_clone3,
+    libc::SYS_io_uring_setup,
+    libc::SYS_io_uring_enter,
+    libc::SYS_io_uring_register,
+    libc::SYS_keyctl,
+    libc::SYS_add_key,
+    libc::SYS_request_key,
 ];
 const FORBIDDEN: &[c_long] = &[
-    libc::SYS_bpf, libc::SYS_perf_event_open, libc::SYS_userfaultfd, libc::SYS_syslog, libc::SYS_setns,
-    libc::SYS_open_by_handle_at, libc::SYS_fanotify_init,
+    libc::SYS_bpf,
+    libc::SYS_perf_event_open,
+    libc::SYS_userfaultfd,
+    libc::SYS_syslog,
+    libc::SYS_setns,
+    libc::SYS_open_by_handle_at,
+    libc::SYS_fanotify_init,
 ];
 /// With no namespace, these reach the objects of other processes.
 const IPC: &[c_long] = &[
-    libc::SYS_shmget, libc::SYS_shmat, libc::SYS_shmctl, libc::SYS_msgget, libc::SYS_msgsnd,
-    libc::SYS_msgrcv, libc::SYS_msgctl, libc::SYS_semget, libc::SYS_semop, libc::SYS_semtimedop,
-    libc::SYS_semctl, libc::SYS_mq_open, libc::SYS_mq_unlink,
+    libc::SYS_shmget,
+    libc::SYS_shmat,
+    libc::SYS_shmctl,
+    libc::SYS_msgget,
+    libc::SYS_msgsnd,
+    libc::SYS_msgrcv,
+    libc::SYS_msgctl,
+    libc::SYS_semget,
+    libc::SYS_semop,
+    libc::SYS_semtimedop,
+    libc::SYS_semctl,
+    libc::SYS_mq_open,
+    libc::SYS_mq_unlink,
 ];
 const EXTENDED_ATTRIBUTES: &[c_long] = &[
-    libc::SYS_setxattr, libc::SYS_lsetxattr, libc::SYS_fsetxattr, SYS_SETXATTRAT,
-    libc::SYS_removexattr, libc::SYS_lremovexattr, libc::SYS_fremovexattr, SYS_REMOVEXATTRAT,
+    libc::SYS_setxattr,
+    libc::SYS_lsetxattr,
+    libc::SYS_fsetxattr,
+    SYS_SETXATTRAT,
+    libc::SYS_removexattr,
+    libc::SYS_lremovexattr,
+    libc::SYS_fremovexattr,
+    SYS_REMOVEXATTRAT,
 ];
 /// Each takes a process as its first argument.
 const SCHEDULING: &[c_long] = &[
-    libc::SYS_sched_setaffinity, libc::SYS_sched_setscheduler, libc::SYS_sched_setparam,
+    libc::SYS_sched_setaffinity,
+    libc::SYS_sched_setscheduler,
+    libc::SYS_sched_setparam,
     libc::SYS_sched_setattr,
 ];
 
@@ -116,7 +144,8 @@ impl Filter {
 
     /// The same user may starve a process without signalling it, and so could stall the supervisor.
     fn other_processes(&self, code: &mut Code) {
-        let outsider = |at| if self.namespaces { Is(argument(at), 1) } else { Not(argument(at), 0) };
+        let outsider =
+            |at| if self.namespaces { Is(argument(at), 1) } else { Not(argument(at), 0) };
         for half in [argument(2), argument(2) + 4] {
             code.refuse(&[libc::SYS_prlimit64], &[outsider(0), Not(half, 0)], libc::EPERM);
         }

@@ -23,10 +23,17 @@ const DEVICES: &str = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /d
 const MACHINE: &str = "/proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg /proc/uptime \
     /proc/version /proc/filesystems /sys/devices/system/cpu";
 
-pub(super) fn build(version: u32, plan: &Plan, scratch: &Scratch, streams: &[OwnedFd]) -> io::Result<Option<RulesetCreated>> {
+pub(super) fn build(
+    version: u32,
+    plan: &Plan,
+    scratch: &Scratch,
+    streams: &[OwnedFd],
+) -> io::Result<Option<RulesetCreated>> {
     let namespaces = plan.walls.kind == Kind::Namespaces;
     let mounts = if namespaces { Some(MountPoints::read()?) } else { None };
-    if let Some(pin) = plan.walls.pins.iter().find(|pin| !mounts.as_ref().is_some_and(|all| all.has(pin.as_ref()))) {
+    if let Some(pin) =
+        plan.walls.pins.iter().find(|pin| !mounts.as_ref().is_some_and(|all| all.has(pin.as_ref())))
+    {
         return Err(swapped(pin.as_ref()));
     }
     // The first version forbids every rename across directories, so mounts do better alone.
@@ -68,7 +75,8 @@ impl Rules {
     fn new(version: u32) -> io::Result<Self> {
         let abi = ABI::from(version.min(9) as i32);
         let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-        let mut ruleset = ruleset.handle_access(AccessFs::from_all(abi)).map_err(io::Error::other)?;
+        let mut ruleset =
+            ruleset.handle_access(AccessFs::from_all(abi)).map_err(io::Error::other)?;
         if !Scope::from_all(abi).is_empty() {
             ruleset = ruleset.scope(Scope::from_all(abi)).map_err(io::Error::other)?;
         }
@@ -78,7 +86,8 @@ impl Rules {
     fn allow(&mut self, file: impl AsFd, rights: BitFlags<AccessFs>) -> io::Result<()> {
         let Some((ruleset, abi)) = &mut self.0 else { return Ok(()) };
         let directory = FileType::from_raw_mode(fstat(&file)?.st_mode).is_dir();
-        let rights = rights & if directory { AccessFs::from_all(*abi) } else { AccessFs::from_file(*abi) };
+        let rights =
+            rights & if directory { AccessFs::from_all(*abi) } else { AccessFs::from_file(*abi) };
         if !rights.is_empty() {
             ruleset.add_rule(PathBeneath::new(file, rights)).map_err(io::Error::other)?;
         }
@@ -123,11 +132,18 @@ fn verified(entry: &Entry, identity: (u64, u64), mounts: Option<&MountPoints>) -
         }
         None => true,
     };
-    if mounted && same == (entry.access != Access::Hidden) { Ok(file) } else { Err(swapped(entry.path())) }
+    if mounted && same == (entry.access != Access::Hidden) {
+        Ok(file)
+    } else {
+        Err(swapped(entry.path()))
+    }
 }
 
 fn swapped(path: &Path) -> io::Error {
-    io::Error::other(format!("{} changed while the sandbox was being built; try again", path.display()))
+    io::Error::other(format!(
+        "{} changed while the sandbox was being built; try again",
+        path.display()
+    ))
 }
 
 /// As the kernel writes them, with blanks and backslashes in octal.
@@ -137,7 +153,11 @@ impl MountPoints {
     fn read() -> io::Result<Self> {
         let table = std::fs::read("/proc/self/mountinfo")?;
         let lines = table.split(|byte| *byte == b'\n');
-        Ok(Self(lines.filter_map(|line| Some(line.split(|byte| *byte == b' ').nth(4)?.to_vec())).collect()))
+        Ok(Self(
+            lines
+                .filter_map(|line| Some(line.split(|byte| *byte == b' ').nth(4)?.to_vec()))
+                .collect(),
+        ))
     }
 
     fn has(&self, path: &Path) -> bool {

@@ -64,7 +64,9 @@ impl Scratch {
                 return;
             }
             if found.is_dir() {
-                pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+                pending.extend(
+                    path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()),
+                );
             }
         }
     }

@@ -25,14 +25,19 @@ pub(super) fn failed(doing: impl std::fmt::Display) -> impl FnOnce(io::Error) ->
     move |error| Report::NotSetUp(format!("{doing}: {error}"))
 }
 
-pub(super) fn start(plan: &Plan, streams: Vec<OwnedFd>, scratch: &Scratch) -> Result<Started, Report> {
+pub(super) fn start(
+    plan: &Plan,
+    streams: Vec<OwnedFd>,
+    scratch: &Scratch,
+) -> Result<Started, Report> {
     let streams = <[OwnedFd; 3]>::try_from(streams)
         .map_err(|_| Report::NotSetUp("the standard streams did not arrive".into()))?;
     let listen = |port: &u16| {
         TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).map_err(failed(format!("port {port}")))
     };
     let listeners = plan.ports.iter().map(listen).collect::<Result<_, _>>()?;
-    let mut confinement = Confinement::prepare(plan, scratch, &streams).map_err(failed("confining"))?;
+    let mut confinement =
+        Confinement::prepare(plan, scratch, &streams).map_err(failed("confining"))?;
     let cwd = Path::new(&plan.cwd);
     std::env::set_current_dir(cwd).map_err(failed(format!("entering {}", cwd.display())))?;
 
@@ -40,11 +45,15 @@ pub(super) fn start(plan: &Plan, streams: Vec<OwnedFd>, scratch: &Scratch) -> Re
     let (near, far) = UnixStream::pair().map_err(failed("making a socket"))?;
     let (terminal, file_size) = (plan.terminal, plan.limits.file_size);
     let mut command = command(plan, scratch, streams);
-    sys::before_exec(&mut command, move || match detach(terminal, file_size).and_then(|()| confinement.enter()) {
-        Ok(listener) => wire::tell(&far, &Report::Started, listener.as_ref().map(AsFd::as_fd).as_slice()),
-        Err(error) => {
-            wire::tell(&far, &Report::NotSetUp(format!("confining: {error}")), &[])?;
-            Err(error)
+    sys::before_exec(&mut command, move || {
+        match detach(terminal, file_size).and_then(|()| confinement.enter()) {
+            Ok(listener) => {
+                wire::tell(&far, &Report::Started, listener.as_ref().map(AsFd::as_fd).as_slice())
+            }
+            Err(error) => {
+                wire::tell(&far, &Report::NotSetUp(format!("confining: {error}")), &[])?;
+                Err(error)
+            }
         }
     });
     let spawned = command.spawn();
@@ -83,7 +92,9 @@ fn detach(terminal: bool, file_size: u64) -> io::Result<()> {
     if terminal {
         rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
     }
-    for (resource, wanted) in [(Resource::Fsize, file_size.min(i64::MAX as u64)), (Resource::Core, 0)] {
+    for (resource, wanted) in
+        [(Resource::Fsize, file_size.min(i64::MAX as u64)), (Resource::Core, 0)]
+    {
         let most = Some(getrlimit(resource).maximum.map_or(wanted, |held| held.min(wanted)));
         setrlimit(resource, Rlimit { current: most, maximum: most })?;
     }

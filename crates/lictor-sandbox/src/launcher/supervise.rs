@@ -42,8 +42,18 @@ fn supervise(host: BorrowedFd<'static>) -> Result<Exit, Report> {
     let scratch = Scratch::make(&plan).map_err(failed("making the scratch directory"))?;
     let Started { main, listeners, attributes } = start(&plan, inbox.fds, &scratch)?;
 
-    let mut watch = Watch { host, signals, main, attributes, status: None, limit: None, cancelled: false, kill_at: None };
-    let told = wire::tell(host, &Report::Started, &Vec::from_iter(listeners.iter().map(AsFd::as_fd)));
+    let mut watch = Watch {
+        host,
+        signals,
+        main,
+        attributes,
+        status: None,
+        limit: None,
+        cancelled: false,
+        kill_at: None,
+    };
+    let told =
+        wire::tell(host, &Report::Started, &Vec::from_iter(listeners.iter().map(AsFd::as_fd)));
     drop(listeners);
     let watched = told.and_then(|()| watch.until_the_end(&plan.limits, &scratch));
     watch.kill_all();
@@ -85,7 +95,8 @@ impl Watch {
             if now >= census_at {
                 let mut exceeded = census::exceeded(limits);
                 if now >= scratch_at {
-                    exceeded = exceeded.or(scratch.exceeds(limits.scratch).then_some(Limit::Scratch));
+                    exceeded =
+                        exceeded.or(scratch.exceeds(limits.scratch).then_some(Limit::Scratch));
                     // A large tree is measured less often, so that measuring stays a small cost.
                     scratch_at = now + SCRATCH_EVERY.max(now.elapsed() * 10);
                 }
@@ -95,7 +106,9 @@ impl Watch {
                 }
                 census_at = Instant::now() + CENSUS_EVERY;
             }
-            if self.listen(census_at.min(self.kill_at.unwrap_or(deadline)))? && !self.obey(limits)? {
+            if self.listen(census_at.min(self.kill_at.unwrap_or(deadline)))?
+                && !self.obey(limits)?
+            {
                 return Ok(());
             }
         }
@@ -105,7 +118,8 @@ impl Watch {
     fn listen(&mut self, until: Instant) -> io::Result<bool> {
         let calls = self.attributes.as_ref().map(AsFd::as_fd);
         let sources = [self.host, self.signals.as_fd()].into_iter().chain(calls);
-        let mut ready: Vec<_> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let mut ready: Vec<_> =
+            sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
         sleep(&mut ready, until.saturating_duration_since(Instant::now()))?;
         let (host, calls) = (ready[0].revents(), ready.get(2).map(PollFd::revents));
         match (calls, &self.attributes) {
@@ -124,7 +138,9 @@ impl Watch {
             if *order == wire::CANCEL && self.kill_at.is_none() {
                 self.cancelled = true;
                 self.terminate(limits);
-            } else if let (Some(signal), None) = (Signal::from_named_raw((*order).into()), self.status) {
+            } else if let (Some(signal), None) =
+                (Signal::from_named_raw((*order).into()), self.status)
+            {
                 let _ = kill_process_group(self.main, signal);
             }
         }

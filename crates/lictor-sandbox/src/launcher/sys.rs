@@ -88,12 +88,20 @@ mod seccomp {
     use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
     /// Binds this process, and gives the listener if the flags ask for one.
-    pub(crate) fn install_filter(code: &[libc::sock_filter], flags: libc::c_ulong) -> io::Result<Option<OwnedFd>> {
+    pub(crate) fn install_filter(
+        code: &[libc::sock_filter],
+        flags: libc::c_ulong,
+    ) -> io::Result<Option<OwnedFd>> {
         let len = u16::try_from(code.len()).map_err(io::Error::other)?;
         let program = libc::sock_fprog { len, filter: code.as_ptr().cast_mut() };
         // SAFETY: the kernel only reads the program, which is `len` instructions long.
         let result = unsafe {
-            libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program)
+            libc::syscall(
+                libc::SYS_seccomp,
+                libc::SECCOMP_SET_MODE_FILTER,
+                flags,
+                &raw const program,
+            )
         };
         if result < 0 {
             return Err(io::Error::last_os_error());
@@ -115,12 +123,17 @@ mod seccomp {
     /// Whether the caller is still there, so that its process id still means it.
     pub(crate) fn is_waiting(listener: &OwnedFd, id: u64) -> bool {
         // SAFETY: the request reads one `u64`.
-        unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &raw const id) == 0 }
+        unsafe {
+            libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &raw const id)
+                == 0
+        }
     }
 
     pub(crate) fn answer(listener: &OwnedFd, id: u64, errno: i32) {
         let mut answer = libc::seccomp_notif_resp { id, val: 0, error: -errno, flags: 0 };
         // SAFETY: the structure is the one that this request reads.
-        unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut answer) };
+        unsafe {
+            libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut answer)
+        };
     }
 }

@@ -66,7 +66,10 @@ impl Provider for Bubblewrap {
 
 fn installed() -> Result<PathBuf, Unavailable> {
     Bubblewrap::program().ok_or_else(|| {
-        Unavailable::new("bwrap is not in /usr/bin or /usr/local/bin", "install the package bubblewrap")
+        Unavailable::new(
+            "bwrap is not in /usr/bin or /usr/local/bin",
+            "install the package bubblewrap",
+        )
     })
 }
 

@@ -28,7 +28,8 @@ impl Provider for Landlock {
 
     async fn probe(&self) -> Result<Claims, Unavailable> {
         static TRIAL: Trial = Trial::new();
-        const REMEDY: &str = "use Linux 6.2 or later, with seccomp, and `landlock` in its lsm= list";
+        const REMEDY: &str =
+            "use Linux 6.2 or later, with seccomp, and `landlock` in its lsm= list";
         require_linux(self.name())?;
         let abi = launcher::landlock_abi();
         if abi < FILES {
@@ -36,7 +37,12 @@ impl Provider for Landlock {
             return Err(Unavailable::new(cause, REMEDY));
         }
         TRIAL.run(start).await.map_err(|cause| Unavailable::new(cause, REMEDY))?;
-        Ok(Claims { files: true, hidden_paths: false, network: true, other_processes: abi >= SIGNALS })
+        Ok(Claims {
+            files: true,
+            hidden_paths: false,
+            network: true,
+            other_processes: abi >= SIGNALS,
+        })
     }
 
     async fn check(&self, spec: &Spec) -> Result<(), Error> {
@@ -58,7 +64,8 @@ async fn start(spec: Spec) -> Result<Child, Error> {
 fn walls(spec: &Spec) -> Result<Walls, Error> {
     validate(spec)?;
     let cannot = |what: &str| {
-        Err(Unavailable::new(format!("landlock cannot {what}"), "use the provider `bubblewrap`").into())
+        Err(Unavailable::new(format!("landlock cannot {what}"), "use the provider `bubblewrap`")
+            .into())
     };
     let layout = Layout::of(spec)?;
     if let Some((entry, tree)) = layout.narrowings().next() {

@@ -163,7 +163,8 @@ fn replace_hosts(layout: &mut Layout, scratch: &Path) -> Option<GivenFile> {
     let names_it = own.lines().any(|line| {
         line.starts_with("127.0.0.1") && line.split_whitespace().any(|name| name == "localhost")
     });
-    if layout.covering(Path::new("/etc")).is_some() || (names_it && layout.covering(path).is_some()) {
+    if layout.covering(Path::new("/etc")).is_some() || (names_it && layout.covering(path).is_some())
+    {
         return None;
     }
     layout.entries.remove(path);
@@ -174,7 +175,9 @@ fn replace_hosts(layout: &mut Layout, scratch: &Path) -> Option<GivenFile> {
 /// Patterns for the masks in repositories, on which `git add .` would otherwise stop.
 fn git_ignore(layout: &Layout) -> Vec<u8> {
     let mut patterns = Vec::new();
-    for path in layout.entries.values().filter(|entry| entry.access == Access::Hidden).map(Entry::path) {
+    for path in
+        layout.entries.values().filter(|entry| entry.access == Access::Hidden).map(Entry::path)
+    {
         let top = path.ancestors().skip(1).find(|above| above.join(".git").exists());
         let Some(inside) = top.and_then(|top| path.strip_prefix(top).ok()) else { continue };
         patterns.push(b'/');
