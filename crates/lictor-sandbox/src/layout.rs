@@ -37,27 +37,28 @@ pub(crate) struct Layout {
 impl Layout {
     pub(crate) fn of(spec: &Spec) -> Result<Self, Error> {
         let mut layout = Self { entries: BTreeMap::new(), links: BTreeMap::new() };
-        let mut found = BTreeMap::new();
+        // The system's paths have no access of their own here, so that the view's replace them.
+        let mut wanted = BTreeMap::new();
         for name in &spec.system {
             let Ok(path) = name.canonicalize() else { continue };
             if path != *name {
                 layout.links.insert(name.clone(), path.clone());
             }
-            if spec.view.access(&path) == Access::Hidden && !is_provided(&path) {
-                let (directory, access) = (path.is_dir(), Access::Read);
-                let entry = Entry { path: path.clone().into(), access, directory, identity: None };
-                found.insert(path, entry);
+            if !is_provided(&path) {
+                wanted.insert(path, None);
             }
         }
-        for (path, access) in spec.view.iter() {
-            if let Some(entry) = snapshot(path, access)? {
-                found.insert(path.to_owned(), entry);
-            }
-        }
-        for (path, entry) in found {
-            if entry.access != layout.access(&path) {
-                layout.entries.insert(path, entry);
-            }
+        wanted.extend(spec.view.iter().map(|(path, access)| (path.to_owned(), Some(access))));
+        for (path, access) in wanted {
+            let entry = match (access, layout.access(&path)) {
+                (Some(access), inherited) if access != inherited => snapshot(&path, access)?,
+                (None, Access::Hidden) => {
+                    let (directory, access) = (path.is_dir(), Access::Read);
+                    Some(Entry { path: path.clone().into(), access, directory, identity: None })
+                }
+                _ => None,
+            };
+            layout.entries.extend(entry.map(|entry| (path, entry)));
         }
         Ok(layout)
     }

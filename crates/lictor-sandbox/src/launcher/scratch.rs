@@ -22,7 +22,9 @@ impl Scratch {
     pub(super) fn make(plan: &Plan) -> io::Result<Self> {
         let place = Path::new(&plan.walls.scratch);
         let (root, tmp, on_disk) = if plan.walls.kind == Kind::Namespaces {
-            (place.to_owned(), PathBuf::from("/tmp"), None)
+            let own = Path::new("/tmp");
+            let shared = plan.walls.entries.iter().any(|entry| own.starts_with(entry.path()));
+            (place.to_owned(), if shared { place.join("tmp") } else { own.into() }, None)
         } else {
             let mut builder = tempfile::Builder::new();
             builder.prefix("lictor-run-").permissions(Permissions::from_mode(0o700));

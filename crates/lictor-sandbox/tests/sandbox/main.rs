@@ -54,12 +54,15 @@ async fn everything(run: &mut Run) {
         run.test(sandbox, "git commits in a clone and a worktree", tools::git(sandbox)).await;
         run.test(sandbox, "cargo builds two crates", tools::cargo(sandbox)).await;
         run.test(sandbox, "python runs", tools::python(sandbox)).await;
+        run.test(sandbox, "dangerous calls are refused", tools::refused_calls(sandbox)).await;
         run.test(sandbox, "node runs", tools::node(sandbox)).await;
         run.test(sandbox, "files are moved, copied and unpacked", tools::files(sandbox)).await;
         run.test(sandbox, "only the listed part of /etc is readable", views::etc(sandbox)).await;
         run.test(sandbox, "a large view works or names its limit", views::large(sandbox)).await;
     }
     run.test(&Bubblewrap, "git stages nothing of a mask", tools::git_with_masks()).await;
+    run.test(&Bubblewrap, "the whole machine can be shown", views::whole_machine()).await;
+    run.test(&Bubblewrap, "a path swapped at launch shows nothing", views::swapped()).await;
     run.test(&Bubblewrap, "a program's own servers work", tools::own_servers()).await;
     run.test(&Landlock, "stands in without user namespaces", hosts::without_namespaces()).await;
     run.test(&Directory, "a host that is no launcher is refused", hosts::forgetful()).await;

@@ -124,3 +124,24 @@ print('connected')",
     assert_eq!(output(&Bubblewrap, spec).await, "connected\n");
     Ok(())
 }
+
+pub(crate) async fn refused_calls(sandbox: Sandbox) -> Ran {
+    installed("python3")?;
+    let site = Site::new();
+    // Unfiltered, the first two fail for other reasons, and the last two change nothing that lasts.
+    site.write(
+        "main.py",
+        "import ctypes, errno, os, resource, termios
+c = ctypes.CDLL(None, use_errno=True)
+def say(result):
+    print(errno.errorcode[ctypes.get_errno()] if result < 0 else 'done')
+say(c.ioctl(0, termios.TIOCSTI, b'x'))
+say(c.syscall(425, 0, None))  # io_uring_setup
+say(c.unshare(0x10000000))  # CLONE_NEWUSER
+say(c.prlimit(os.getppid(), resource.RLIMIT_CORE, bytes(16), None))
+say(c.prlimit(0, resource.RLIMIT_CORE, bytes(16), None))",
+    );
+    let said = output(sandbox, site.script("exec python3 main.py")).await;
+    assert_eq!(said, "EPERM\nENOSYS\nEPERM\nEPERM\ndone\n");
+    Ok(())
+}

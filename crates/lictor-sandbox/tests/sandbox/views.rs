@@ -5,7 +5,7 @@ use std::io::Read;
 
 use lictor_sandbox::conformance::{self, Outcome};
 use lictor_sandbox::{
-    Access, Child, Claims, Directory, Error, Provider, Spec, Status, Stdio, Unavailable, View,
+    Access, Bubblewrap, Child, Claims, Directory, Error, Provider, Spec, Status, Stdio, Unavailable, View,
 };
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
@@ -88,6 +88,47 @@ pub(crate) async fn large(sandbox: Sandbox) -> Ran {
     match sandbox.check(&showing(files.len())).await {
         Ok(()) => assert_eq!(output(sandbox, showing(files.len())).await, "2001\n"),
         Err(error) => assert!(error.to_string().contains("the most is 2000"), "{error}"),
+    }
+    Ok(())
+}
+
+pub(crate) async fn whole_machine() -> Ran {
+    let site = Site::new();
+    let mut spec = site.script(r#"echo >file; echo >"$HOME/a"; mktemp >/dev/null; test ! -w ..; cat secret || echo closed"#);
+    spec.view.set("/", Access::Read).set(site.write("secret", "secret"), Access::Hidden);
+    assert_eq!(output(&Bubblewrap, spec).await, "closed\n");
+    Ok(())
+}
+
+/// A writable directory keeps changing places with a link to one that is not in the view.
+pub(crate) async fn swapped() -> Ran {
+    let site = Site::new();
+    site.write("outside/secret", "secret");
+    site.write("work/real/plain", "plain");
+    let [real, link, aside] = ["real", "link", "aside"].map(|name| site.root.join("work").join(name));
+    std::os::unix::fs::symlink("../outside", &link).unwrap();
+    let script = "test ! -e real/secret && test ! -e ../outside/secret";
+    let spec = || {
+        let mut spec = site.script(script);
+        spec.cwd.push("work");
+        spec.view.set(&site.root, Access::Hidden).set(&spec.cwd, Access::Read);
+        spec.view.set(site.root.join("work/real"), Access::Write);
+        spec
+    };
+    let exchange = || {
+        for (from, to) in [(&real, &aside), (&link, &real), (&aside, &link)] {
+            std::fs::rename(from, to).unwrap();
+        }
+    };
+    output(&Bubblewrap, spec()).await;
+    for delay in 0..12 {
+        // The snapshot is taken at the first poll, and the mounts some milliseconds later.
+        let swap = async { std::thread::sleep(std::time::Duration::from_micros(500 * delay)); exchange() };
+        match tokio::join!(biased; Bubblewrap.spawn(spec()), swap).0 {
+            Ok(child) => assert!(child.wait().await.unwrap().success()),
+            Err(error) => assert!(matches!(error, Error::Setup(_)), "{error}"),
+        }
+        exchange();
     }
     Ok(())
 }
