@@ -69,7 +69,7 @@ impl<'a> Stage<'a> {
         let mut child = self.provider.spawn(spec).await?;
         let mut said = [0; 6];
         child.stdout.as_mut().ok_or("no output pipe")?.read_exact(&mut said).await?;
-        ensure(&said == b"ready\n", &said)?;
+        ensure(&said == b"ready\n", said)?;
         Ok(child)
     }
 

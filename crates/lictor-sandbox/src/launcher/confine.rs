@@ -21,6 +21,7 @@ const UNIX_SOCKETS: u32 = 9;
 /// Makes the supervisor the heir of every orphan, closed to tracing, and no stronger than the
 /// program for which it acts.
 pub(super) fn supervisor(kind: Kind) -> io::Result<()> {
+    rustix::thread::set_name(c"lictor-launcher")?;
     set_child_subreaper(Some(getpid()))?;
     if kind != Kind::Unconfined {
         let none = CapabilitySet::empty();

@@ -5,7 +5,8 @@ use std::io::Read;
 
 use lictor_sandbox::conformance::{self, Outcome};
 use lictor_sandbox::{
-    Access, Bubblewrap, Child, Claims, Directory, Error, Provider, Spec, Status, Stdio, Unavailable, View,
+    Access, Bubblewrap, Child, Claims, Directory, Error, Provider, Spec, Status, Stdio,
+    Unavailable, View,
 };
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
@@ -105,7 +106,8 @@ pub(crate) async fn swapped() -> Ran {
     let site = Site::new();
     site.write("outside/secret", "secret");
     site.write("work/real/plain", "plain");
-    let [real, link, aside] = ["real", "link", "aside"].map(|name| site.root.join("work").join(name));
+    let [real, link, aside] =
+        ["real", "link", "aside"].map(|name| site.root.join("work").join(name));
     std::os::unix::fs::symlink("../outside", &link).unwrap();
     let script = "test ! -e real/secret && test ! -e ../outside/secret";
     let spec = || {
@@ -123,7 +125,10 @@ pub(crate) async fn swapped() -> Ran {
     output(&Bubblewrap, spec()).await;
     for delay in 0..12 {
         // The snapshot is taken at the first poll, and the mounts some milliseconds later.
-        let swap = async { std::thread::sleep(std::time::Duration::from_micros(500 * delay)); exchange() };
+        let swap = async {
+            std::thread::sleep(std::time::Duration::from_micros(500 * delay));
+            exchange()
+        };
         match tokio::join!(biased; Bubblewrap.spawn(spec()), swap).0 {
             Ok(child) => assert!(child.wait().await.unwrap().success()),
             Err(error) => assert!(matches!(error, Error::Setup(_)), "{error}"),
