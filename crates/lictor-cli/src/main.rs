@@ -16,6 +16,7 @@ use self::args::Cli;
 use self::stop::Stop;
 
 fn main() -> ExitCode {
+    lictor_sandbox::launcher::enter_if_asked();
     let cli = Cli::parse();
     let finished = tokio::runtime::Runtime::new().map_err(Stop::failed).and_then(|runtime| {
         let finished = runtime.block_on(commands::run(cli));
