@@ -1,13 +1,34 @@
 //! Who a bearer token belongs to. Only the tokens' hashes are kept.
 
+mod attempts;
+mod authenticate;
+mod backchannel;
+mod claims;
+mod client_credentials;
+mod issuer;
+mod oidc;
+mod peer;
+mod provider;
 mod tokens;
 
+use ipnet::IpNet;
 use lictor_core::{Digest, Person, Secrets};
 use lictor_layers::Secret;
 use lictor_policy::Caller;
 use secrecy::ExposeSecret;
 use subtle::ConstantTimeEq;
 
+use self::attempts::Attempts;
+pub(crate) use self::attempts::DEFAULT_FAILURES;
+pub use self::authenticate::AuthError;
+pub(crate) use self::backchannel::{Backchannel, ENDPOINT_FORM, endpoint};
+pub(crate) use self::client_credentials::ClientCredentials;
+use self::issuer::Issuer;
+pub(crate) use self::issuer::IssuerSettings;
+pub(crate) use self::oidc::{Accounts, OidcSettings};
+pub use self::oidc::{Pending, RelyingParty, SignInError};
+pub use self::peer::Peer;
+pub(crate) use self::provider::ProviderSettings;
 use self::tokens::Holder;
 pub use self::tokens::{IdentityError, Kind, generated_token_path, person_token};
 use crate::config::Config;
@@ -37,6 +58,10 @@ impl Identity {
 #[derive(Clone, Default)]
 pub struct Identities {
     known: Vec<(Digest, Identity)>,
+    issuers: Vec<Issuer>,
+    oidc: Option<RelyingParty>,
+    attempts: Attempts,
+    trusted_proxies: Vec<IpNet>,
 }
 
 impl Identities {
@@ -45,7 +70,9 @@ impl Identities {
         let agents =
             config.agents.iter().map(|one| (Identity::Agent(one.caller.clone()), &one.token));
         let everyone = Vec::from_iter(agents.chain(people(config)));
-        let mut identities = Self::default();
+        let mut identities = Self::without_tokens(config);
+        identities.issuers = config.identity.issuers.iter().map(Issuer::new).collect();
+        identities.oidc = config.identity.oidc.as_ref().map(|one| RelyingParty::new(one, secrets));
         for (identity, source) in everyone {
             let holder = identity.holder();
             if source.is_none() {
@@ -63,7 +90,7 @@ impl Identities {
     /// Only the people whose tokens can be read, for commands that run beside the host. Nothing is
     /// generated. It fails only if two of them have the same token.
     pub async fn load_people(config: &Config, secrets: &Secrets) -> Result<Self, IdentityError> {
-        let mut identities = Self::default();
+        let mut identities = Self::without_tokens(config);
         for (identity, source) in Vec::from_iter(people(config)) {
             if let Ok(token) = identity.holder().read_token(config, source.as_ref(), secrets).await
             {
@@ -92,8 +119,7 @@ impl Identities {
     /// Adds the agents, for [`agent`](Self::agent) to find. No token authenticates as one of them.
     pub(crate) fn and_agents_by_name(mut self, config: &Config) -> Self {
         for agent in &config.agents {
-            let of_no_token = Digest::from(lictor_core::random::<32>());
-            self.known.push((of_no_token, Identity::Agent(agent.caller.clone())));
+            self.known.push((of_no_token(), Identity::Agent(agent.caller.clone())));
         }
         self
     }
@@ -106,7 +132,28 @@ impl Identities {
         Ok(())
     }
 
-    /// Whose token this is. Every hash is compared in full, whichever of them matches.
+    /// Takes over what must outlast a reload: the failed sign-ins, and the providers' keys.
+    pub(crate) fn inherit(&mut self, old: &Self) {
+        self.attempts.inherit(&old.attempts);
+        for new in &self.issuers {
+            old.issuers.iter().for_each(|old| new.provider.inherit(&old.provider));
+        }
+        if let (Some(new), Some(old)) = (&self.oidc, &old.oidc) {
+            new.provider.inherit(&old.provider);
+        }
+    }
+
+    /// How people sign in with OpenID Connect, if they may.
+    pub fn oidc(&self) -> Option<&RelyingParty> {
+        self.oidc.as_ref()
+    }
+
+    pub(crate) fn issuers(&self) -> impl Iterator<Item = &IssuerSettings> {
+        self.issuers.iter().map(|issuer| &issuer.settings)
+    }
+
+    /// Whose configured token this is. Every hash is compared in full, whichever of them matches.
+    /// A door uses [`Host::authenticate`](crate::Host::authenticate), which limits guessing.
     pub fn authenticate(&self, token: &str) -> Option<Identity> {
         let presented = Digest::of(token);
         let found = self.known.iter().fold(None, |found, (hash, identity)| {
@@ -132,6 +179,17 @@ impl Identities {
         })
     }
 
+    fn without_tokens(config: &Config) -> Self {
+        let at_provider = config.people.iter().filter(|one| !one.has_token());
+        let known = at_provider.map(|one| (of_no_token(), Identity::Person(one.person.clone())));
+        Self {
+            known: known.collect(),
+            attempts: Attempts::new(config.identity.failures_per_minute),
+            trusted_proxies: config.identity.trusted_proxies.clone(),
+            ..Self::default()
+        }
+    }
+
     fn admit(&mut self, token: &str, identity: Identity) -> Result<(), IdentityError> {
         if let Some(earlier) = self.authenticate(token) {
             let (one, other) = (earlier.holder().to_string(), identity.holder().to_string());
@@ -149,6 +207,12 @@ impl std::fmt::Debug for Identities {
     }
 }
 
+fn of_no_token() -> Digest {
+    Digest::from(lictor_core::random::<32>())
+}
+
+/// Those who have a token.
 fn people(config: &Config) -> impl Iterator<Item = (Identity, &Option<Secret>)> {
-    config.people.iter().map(|one| (Identity::Person(one.person.clone()), &one.token))
+    let holders = config.people.iter().filter(|one| one.has_token());
+    holders.map(|one| (Identity::Person(one.person.clone()), &one.token))
 }

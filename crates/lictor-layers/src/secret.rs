@@ -1,6 +1,8 @@
 //! A reference to a secret, which is read when it is needed.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "the secrets adapter")]
 
+mod issued;
+
 use std::fmt;
 use std::io::Read;
 use std::path::PathBuf;
@@ -13,6 +15,8 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::io::AsyncReadExt;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
+
+use self::issued::{Issued, Issuing};
 
 const SIZE_CAP: u64 = 64 << 10;
 const READ_WAIT: Duration = Duration::from_secs(10);
@@ -33,6 +37,7 @@ enum Source {
     File(PathBuf),
     Command { program: PathBuf, args: Vec<String>, dir: Option<PathBuf> },
     Value(SecretString),
+    Issued(Arc<Issued>),
 }
 
 /// A secret cannot be read. The text names its source, and never any part of its value.
@@ -65,6 +70,16 @@ impl Secret {
         Self::from(Source::Value(value.into().into()))
     }
 
+    /// A value that `issue` gets when it is first needed, and again shortly before its time is up.
+    /// `name` stands for it in messages, and must be its alone.
+    #[doc(hidden)]
+    pub fn issued(
+        name: String,
+        issue: impl Fn(Secrets) -> Issuing + Send + Sync + 'static,
+    ) -> Self {
+        Self::from(Source::Issued(Arc::new(Issued::new(name, Box::new(issue)))))
+    }
+
     /// How long a command's output is used before the command is run again. A minute by default.
     #[must_use]
     pub fn refresh_after(mut self, refresh: Duration) -> Self {
@@ -84,7 +99,7 @@ impl Secret {
     /// The secret as it now stands. From here on `secrets` scrubs it.
     pub async fn reveal(&self, secrets: &Secrets) -> Result<SecretString, SecretError> {
         let late = |_| Err(format!("gave nothing within {READ_WAIT:?}"));
-        let value = timeout(READ_WAIT, self.read()).await.unwrap_or_else(late);
+        let value = timeout(READ_WAIT, self.read(secrets)).await.unwrap_or_else(late);
         let value = value.map_err(|why| SecretError(format!("{self} {why}")))?;
         let source = match &self.source {
             Source::Value(_) => format!("value {:p}", Arc::as_ptr(&self.printed)),
@@ -101,8 +116,17 @@ impl Secret {
         matches!(self.source, Source::File(_))
     }
 
+    /// Whether reading it may send a request.
+    #[doc(hidden)]
+    pub fn is_issued(&self) -> bool {
+        matches!(self.source, Source::Issued(_))
+    }
+
     /// Has a command run again at the next use, as after its destination has rejected the value.
     pub fn forget(&self) {
+        if let Source::Issued(issued) = &self.source {
+            issued.reject();
+        }
         // If it is locked, the command is running now.
         if let Ok(mut printed) = self.printed.try_lock() {
             *printed = None;
@@ -113,9 +137,10 @@ impl Secret {
         Self { source, refresh: DEFAULT_REFRESH, printed: Arc::default() }
     }
 
-    async fn read(&self) -> Result<SecretString, String> {
+    async fn read(&self, secrets: &Secrets) -> Result<SecretString, String> {
         match &self.source {
             Source::Value(value) => Ok(value.clone()),
+            Source::Issued(issued) => issued.read(secrets, self.refresh).await,
             Source::Env(name) => {
                 tidy(std::env::var_os(name).ok_or("is not set")?.into_encoded_bytes())
             }
@@ -179,6 +204,7 @@ impl fmt::Display for Secret {
             Source::File(path) => write!(f, "the file {}", path.display()),
             Source::Command { program, .. } => write!(f, "the command {}", program.display()),
             Source::Value(_) => f.write_str("the given value"),
+            Source::Issued(issued) => f.write_str(&issued.name),
         }
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn agent(
         }
     }
     let key = ["agents", name, "token"];
-    let token = written.token.as_ref().map(|token| references.secret(&key, token)).transpose()?;
+    let token = written.token.as_ref().map(|token| references.stored(&key, token)).transpose()?;
     Ok(AgentConfig { name: name.to_owned(), caller, token })
 }
 
@@ -45,8 +45,16 @@ pub(super) fn person(
         return Err(layers.mistake(&["people", name, "roles"], fix));
     }
     let key = ["people", name, "token"];
-    let token = written.token.as_ref().map(|token| references.secret(&key, token)).transpose()?;
-    Ok(PersonConfig { person: Person::new(name, written.roles.iter().map(|role| role.0)), token })
+    let token = written.token.as_ref().map(|token| references.stored(&key, token)).transpose()?;
+    let person = Person::new(name, written.roles.iter().map(|role| role.0));
+    Ok(PersonConfig { person, token, account: written.oidc.clone() })
+}
+
+impl PersonConfig {
+    /// None is generated for someone with an account, so that closing the account shuts them out.
+    pub fn has_token(&self) -> bool {
+        self.token.is_some() || self.account.is_none()
+    }
 }
 
 /// A name becomes part of a file's name, and stands in logs unquoted.

@@ -8,18 +8,23 @@ use lictor_layers::Secret;
 use super::places::Places;
 use super::values::Reference;
 use super::{ConfigError, disk};
+use crate::identity::Backchannel;
 
 pub(super) struct References<'a> {
     pub(super) places: Places<'a>,
     pub(super) protected: BTreeSet<PathBuf>,
     pub(super) protected_from_writes: BTreeSet<PathBuf>,
     pub(super) warnings: Vec<String>,
+    pub(super) backchannel: Backchannel,
+    /// The secrets with which the host signs in to identity providers.
+    pub(super) client_secrets: Vec<Secret>,
 }
 
 impl<'a> References<'a> {
     pub(super) fn new(places: Places<'a>) -> Self {
-        let (protected, protected_from_writes, warnings) = Default::default();
-        Self { places, protected, protected_from_writes, warnings }
+        let (protected, protected_from_writes, warnings, backchannel, client_secrets) =
+            Default::default();
+        Self { places, protected, protected_from_writes, warnings, backchannel, client_secrets }
     }
 
     pub(super) fn protect(&mut self, path: &Path) {
@@ -47,7 +52,27 @@ impl<'a> References<'a> {
                 Ok(Secret::file(path))
             }
             Reference::Command(words) => self.command(key, words),
+            Reference::Oauth(oauth) => oauth.secret(key, self),
         }
+    }
+
+    /// A secret that is kept somewhere, and not issued on request.
+    pub(super) fn stored(&mut self, key: &[&str], from: &Reference) -> Result<Secret, ConfigError> {
+        if matches!(from, Reference::Oauth(_)) {
+            let fix = "oauth is for what the host sends to a service; use env, file or command";
+            return Err(self.places.layers.mistake(key, fix));
+        }
+        self.secret(key, from)
+    }
+
+    pub(super) fn client_secret(
+        &mut self,
+        key: &[&str],
+        from: &Reference,
+    ) -> Result<Secret, ConfigError> {
+        let secret = self.stored(key, from)?;
+        self.client_secrets.push(secret.clone());
+        Ok(secret)
     }
 
     fn variable(&mut self, key: &[&str], name: &str) -> Result<Secret, ConfigError> {

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use serde::de::{DeserializeOwned, Error, IgnoredAny, IntoDeserializer};
+
+use super::identity::Oauth;
 use serde::{Deserialize, Deserializer};
 
 pub(super) const REFERENCE_FORMS: &str = "a secret is never written in the configuration; refer to \
@@ -114,19 +116,25 @@ pub(super) enum Reference {
     Env(String),
     File(String),
     Command(Vec<String>),
+    Oauth(Box<Oauth>),
 }
 
 impl<'de> Deserialize<'de> for Reference {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // What stands here may be the secret itself, and serde's own errors would print it.
         let written = serde_json::Value::deserialize(deserializer)?;
-        let has = |key| written.get(key).is_some();
-        let fix = match written.as_object().map(serde_json::Map::len) {
-            Some(2..) => "give just one of env, file and command",
-            _ if has("command") => "write the command as a list: [\"program\", \"argument\"]",
-            _ if has("env") || has("file") => "write the name in double quotes",
-            _ => REFERENCE_FORMS,
-        };
-        Self::deserialize(&written).map_err(|_| D::Error::custom(fix))
+        Self::deserialize(&written).map_err(|_| D::Error::custom(complaint(&written)))
     }
+}
+
+fn complaint(reference: &serde_json::Value) -> String {
+    let has = |key| reference.get(key).is_some();
+    let fix = match reference.as_object().map(serde_json::Map::len) {
+        Some(2..) => "give just one of env, file and command",
+        _ if has("oauth") => return Oauth::complaint(&reference["oauth"]),
+        _ if has("command") => "write the command as a list: [\"program\", \"argument\"]",
+        _ if has("env") || has("file") => "write the name in double quotes",
+        _ => REFERENCE_FORMS,
+    };
+    fix.into()
 }

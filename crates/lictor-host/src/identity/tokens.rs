@@ -69,6 +69,9 @@ pub async fn person_token(config: &Config, name: &str) -> Result<SecretString, I
         return Err(IdentityError::NoSuchPerson { name: name.to_owned(), known });
     };
     let holder = Holder { kind: Kind::Person, name };
+    if !found.has_token() {
+        return Err(holder.unusable("they sign in with OpenID Connect; add token = { … } for one"));
+    }
     holder.read_token(config, found.token.as_ref(), &Secrets::new()).await
 }
 

@@ -1,14 +1,16 @@
 //! Who is at the door. A handler names whom it admits by the extractor that it takes.
 
+use std::convert::Infallible;
+
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use lictor_core::{Person, Role, sabotage};
 use lictor_policy::Caller;
 
-use super::Problem;
+use super::{Problem, Resource};
 use crate::Host;
-use crate::identity::Identity;
+use crate::identity::{AuthError, Identity, Peer};
 
 /// A request extension with which a command on the local store reads without a token: whoever can
 /// open that file can read it anyway. It cannot arrive over a socket, and it decides nothing.
@@ -39,16 +41,54 @@ impl APerson {
     }
 }
 
-pub(crate) fn authenticate(host: &Host, headers: &HeaderMap) -> Result<Identity, Problem> {
-    let unknown = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
-    let value = headers.get(header::AUTHORIZATION).map(|value| str::from_utf8(value.as_bytes()));
-    let bearer = value.and_then(Result::ok).and_then(|value| value.split_once(' '));
-    let (_, token) = bearer
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .ok_or_else(|| unknown("Send a token in the header Authorization: Bearer TOKEN."))?;
-    let identity = host.current().identities.authenticate(token.trim());
-    let anyone = sabotage::bypassed("authentication").then(|| Identity::Agent(Caller::new("any")));
-    identity.or(anyone).ok_or_else(|| unknown("That token is not one of this host's."))
+/// The token in the `Authorization` header.
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let value = str::from_utf8(headers.get(header::AUTHORIZATION)?.as_bytes()).ok()?;
+    let (scheme, token) = value.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// [`Host::authenticate`], with HTTP's answers. Asking without a token is no failed sign-in: it is
+/// how a client learns where to get one.
+pub(crate) async fn authenticate(
+    host: &Host,
+    token: Option<&str>,
+    peer: Peer,
+    resource: Resource,
+) -> Result<Identity, Problem> {
+    let challenge = |status, detail: String, error, scope| {
+        let challenge = resource.challenge(host, error, scope);
+        Problem::new(status, detail).with_header(header::WWW_AUTHENTICATE, &challenge)
+    };
+    let Some(token) = token else {
+        let detail = "Send a token in the header Authorization: Bearer TOKEN.";
+        return Err(challenge(StatusCode::UNAUTHORIZED, detail.into(), None, None));
+    };
+    let error = match host.authenticate(token, peer).await {
+        Ok(identity) => return Ok(identity),
+        Err(error) => error,
+    };
+    let (status, detail) = (error.status(), error.to_string());
+    Err(match &error {
+        AuthError::Unknown | AuthError::Invalid(_) => {
+            challenge(status, detail, Some("invalid_token"), None)
+        }
+        AuthError::LacksScope(scope) => {
+            challenge(status, detail, Some("insufficient_scope"), Some(scope))
+        }
+        AuthError::Limited { seconds } => {
+            Problem::new(status, detail).with_header(header::RETRY_AFTER, &seconds.to_string())
+        }
+        AuthError::Unavailable(_) => Problem::new(status, detail),
+    })
+}
+
+impl FromRequestParts<Host> for Peer {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, host: &Host) -> Result<Self, Infallible> {
+        Ok(host.peer(&parts.extensions, &parts.headers))
+    }
 }
 
 impl FromRequestParts<Host> for Anyone {
@@ -61,7 +101,8 @@ impl FromRequestParts<Host> for Anyone {
                 [Role::Approver, Role::Auditor],
             ))));
         }
-        authenticate(host, &parts.headers).map(Self)
+        let peer = host.peer(&parts.extensions, &parts.headers);
+        authenticate(host, bearer(&parts.headers), peer, Resource::Host).await.map(Self)
     }
 }
 
