@@ -32,8 +32,8 @@ fn guesses_take_turns_and_those_past_the_queue_are_not_looked_at() {
 #[test]
 fn addresses_past_the_bound_share_one_count_and_push_nobody_out() {
     let attempts = limited_at(peer(0));
-    let last = (1..ADDRESSES + 10).map(|number| attempts.fail(peer(number))).last();
-    assert!(matches!(last, Some(AuthError::Limited { .. })));
+    let answers = Vec::from_iter((1..ADDRESSES + 10).map(|number| attempts.fail(peer(number))));
+    assert!(matches!(answers.last(), Some(AuthError::Limited { .. })));
     assert_eq!(attempts.lock().len(), ADDRESSES + 1);
     assert!(attempts.take_turn(peer(0), 8).unwrap().is_some());
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lictor_core::{Person, Role};
+use lictor_core::{Authentication, Person, Role};
 use serde_json::Value;
 
 use super::SignInError;
@@ -55,7 +55,7 @@ impl Accounts {
             )));
         }
         let name = declared.map_or(format!("{UNDECLARED}{account}"), |one| one.name().to_owned());
-        Ok(Person::new(name, roles))
+        Ok(Person::new(name, roles).authenticated_by(Authentication::Oidc))
     }
 
     fn account(&self, claims: &Value) -> Result<String, String> {
