@@ -5,6 +5,7 @@ pub(crate) mod client;
 pub(crate) mod depot;
 pub(crate) mod embedded;
 pub(crate) mod host;
+pub(crate) mod issuer;
 pub(crate) mod mcp;
 pub(crate) mod mock;
 pub(crate) mod patience;

@@ -38,6 +38,7 @@ pub(crate) struct World {
     pub(crate) mcp_clients: HashMap<String, Mcp>,
     /// The path of each connector address that was made, oldest first.
     pub(crate) connectors: Vec<String>,
+    pub(crate) identity: crate::stage::issuer::Identity,
     pub(crate) depot: Arc<Depot>,
     /// How many files the host had open when they were counted.
     pub(crate) open_files: usize,

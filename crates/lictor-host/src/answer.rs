@@ -7,13 +7,14 @@ use axum::extract::{Path, Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::Response;
 use axum::routing::{get, post};
+use futures_util::future::OptionFuture;
 use lictor_core::{CallId, Person};
 use lictor_layers::DeskError;
 use lictor_tools::{Form, Question, Respondent};
 use serde_json::{Map, Value};
 
 use crate::Host;
-use crate::identity::Identity;
+use crate::identity::{AuthError, Identity, Peer};
 use crate::openapi::{Audience, Outcome};
 use crate::rest::{self, Route};
 
@@ -75,6 +76,7 @@ async fn show(State(host): State<Host>, Path(link): Path<(String, String)>) -> R
 async fn submit(
     State(host): State<Host>,
     Path(link): Path<(String, String)>,
+    peer: Peer,
     request: Request,
 ) -> Response {
     let visit = match open(&host, link).await {
@@ -98,15 +100,16 @@ async fn submit(
         Some(_) => Ok(visit.form.declined()),
         None => visit.form.filled(values.clone()).map_err(DeskError::Invalid),
     };
-    let (status, fault) = match async { record(&host, &visit, token, &responses?).await }.await {
-        Ok(person) => return page::thanks(person.as_ref()),
-        Err(DeskError::Invalid(fault)) => (StatusCode::BAD_REQUEST, fault),
-        Err(DeskError::Forbidden(fault)) => (StatusCode::FORBIDDEN, fault),
-        Err(DeskError::Store(_)) => {
-            (StatusCode::SERVICE_UNAVAILABLE, "It could not be stored. Send it again.".into())
-        }
-        Err(_) => return *page::gone(),
-    };
+    let (status, fault) =
+        match async { record(&host, &visit, token, peer, &responses?).await }.await {
+            Ok(person) => return page::thanks(person.as_ref()),
+            Err(DeskError::Invalid(fault)) => (StatusCode::BAD_REQUEST, fault),
+            Err(DeskError::Forbidden(fault)) => (StatusCode::FORBIDDEN, fault),
+            Err(DeskError::Store(_)) => {
+                (StatusCode::SERVICE_UNAVAILABLE, "It could not be stored. Send it again.".into())
+            }
+            Err(_) => return *page::gone(),
+        };
     page::ask(&visit, &values, Some((status, &fault)))
 }
 
@@ -124,17 +127,22 @@ async fn record(
     host: &Host,
     visit: &Visit,
     token: Option<&str>,
+    peer: Peer,
     responses: &Value,
 ) -> Result<Option<Person>, DeskError> {
     let current = host.current();
-    let signed_in = match token.map(|token| current.identities.authenticate(token.trim())) {
-        None => None,
-        Some(Some(Identity::Person(person))) => Some(person),
-        Some(_) => {
-            let fault = "That is not a person's token. Correct it, or leave it out.";
-            return Err(DeskError::Forbidden(fault.into()));
-        }
-    };
+    let signed_in =
+        match OptionFuture::from(token.map(|it| host.authenticate(it.trim(), peer))).await {
+            None => None,
+            Some(Ok(Identity::Person(person))) => Some(person),
+            Some(Err(why @ AuthError::Limited { .. })) => {
+                return Err(DeskError::Forbidden(why.to_string()));
+            }
+            Some(_) => {
+                let fault = "That is not a person's token. Correct it, or leave it out.";
+                return Err(DeskError::Forbidden(fault.into()));
+            }
+        };
     let respondent = match (&signed_in, &visit.holder) {
         (Some(person), _) => Respondent::SignedIn(person),
         (None, Some(person)) => Respondent::OwnLink(person),

@@ -8,6 +8,7 @@ mod credentials;
 pub(crate) mod disk;
 mod document;
 mod error;
+mod identity;
 mod include;
 mod layers;
 mod mcp;
@@ -36,6 +37,7 @@ use lictor_upstream::UpstreamSettings;
 
 use self::document::Document;
 pub use self::error::{ConfigError, Origin};
+pub use self::identity::IdentityConfig;
 pub use self::mcp::McpConfig;
 pub use self::presets::Preset;
 pub use self::surroundings::Surroundings;
@@ -75,6 +77,8 @@ pub struct Config {
     pub agents: Vec<AgentConfig>,
     /// The people, in order of name.
     pub people: Vec<PersonConfig>,
+    /// How they sign in, other than with tokens of their own.
+    pub identity: IdentityConfig,
     /// What the kernel keeps and waits for.
     pub kernel_limits: lictor_layers::Limits,
     /// What a door accepts.
@@ -83,7 +87,7 @@ pub struct Config {
     pub mcp: McpConfig,
     /// What is added to outgoing requests.
     pub credentials: Vec<Credential>,
-    /// Each credential's secret. It shares its cache with the credential.
+    /// Each credential's secret, or its OAuth client's. It shares its cache with the credential.
     pub secrets: Vec<Secret>,
     /// The names of the variables among `secrets`. These can be read without waiting.
     pub secret_variables: Vec<String>,
@@ -120,8 +124,10 @@ pub struct AgentConfig {
 pub struct PersonConfig {
     /// Their name and roles.
     pub person: Person,
-    /// Where their token is. `None` means that it is generated.
+    /// Where their token is. `None` means that it is generated, unless they have an account.
     pub token: Option<Secret>,
+    /// Their account at the OpenID Connect provider.
+    pub account: Option<String>,
 }
 
 /// The bounds on what a client can make a door read or wait for.

@@ -233,8 +233,9 @@ impl Host {
     pub(crate) async fn adopt(
         &self,
         config: &Config,
-        ingredients: Ingredients,
+        mut ingredients: Ingredients,
     ) -> Result<(), HostError> {
+        ingredients.identities.inherit(&self.current().identities);
         let (upstreams, client) = (self.current().upstreams.clone(), ingredients.client.clone());
         let composition = Arc::new(ingredients.compose(&self.kernel, config, upstreams.clone()));
         self.kernel.set_policy(config.policy()).await?;

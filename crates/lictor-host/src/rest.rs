@@ -12,6 +12,7 @@ mod openapi;
 mod params;
 mod problem;
 mod questions;
+mod resource;
 mod route;
 mod routes;
 mod tools;
@@ -26,9 +27,10 @@ use axum::response::Response;
 use tracing::Instrument;
 
 pub use self::auth::LocalReader;
-pub(crate) use self::auth::authenticate;
+pub(crate) use self::auth::{authenticate, bearer};
 pub(crate) use self::body::{Share, depth, read_body};
 pub(crate) use self::problem::{Problem, status_of};
+pub(crate) use self::resource::Resource;
 pub(crate) use self::route::Route;
 use crate::{Host, mcp, telemetry};
 

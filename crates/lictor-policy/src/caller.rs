@@ -19,6 +19,8 @@ pub struct Caller {
     run: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     mandate: Option<Arc<Mandate>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    claims: Option<Arc<Value>>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ impl Caller {
     /// An agent with no ceiling, run or mandate.
     pub fn new(agent: impl AsRef<str>) -> Self {
         let agent = agent.as_ref().into();
-        Self { agent, ceiling: Ceiling::unlimited(), run: None, mandate: None }
+        Self { agent, ceiling: Ceiling::unlimited(), run: None, mandate: None, claims: None }
     }
 
     /// Keeps it within `ceiling` as well as within the one that it has.
@@ -80,6 +82,13 @@ impl Caller {
             budgets,
         }));
         Ok(caller)
+    }
+
+    /// Gives it claims that conditions may read, such as a verified token's. A mandate's win.
+    #[must_use]
+    pub fn with_claims(mut self, claims: Value) -> Self {
+        self.claims = Some(Arc::new(claims));
+        self
     }
 
     /// The agent's name.
@@ -130,10 +139,11 @@ impl Caller {
         self.mandate.as_ref().map_or(&[], |mandate| &mandate.budgets)
     }
 
-    /// The mandate's claims. Without a mandate, an empty object.
+    /// The mandate's claims, else its own, else an empty object.
     pub fn claims(&self) -> &Value {
         static NONE: LazyLock<Value> = LazyLock::new(|| Value::Object(Map::new()));
-        self.mandate.as_ref().map_or_else(|| &*NONE, |mandate| &mandate.claims)
+        let own = || self.claims.as_deref().unwrap_or(&NONE);
+        self.mandate.as_ref().map_or_else(own, |mandate| &mandate.claims)
     }
 
     /// The most that it may ask for.

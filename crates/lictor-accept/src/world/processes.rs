@@ -45,6 +45,13 @@ impl World {
     }
 
     pub(crate) fn token(&self, name: &str) -> String {
+        if let Some(token) = self.identity.presented.get(name) {
+            return token.clone();
+        }
+        self.own_token(name)
+    }
+
+    fn own_token(&self, name: &str) -> String {
         if self.setup.placement != Placement::Unnamed {
             return format!("token-of-{name}-in-{}", self.scratch.mark());
         }
@@ -60,7 +67,7 @@ impl World {
         if self.setup.placement != Placement::Unnamed {
             command.env("LICTOR_CONFIG", self.write_configuration());
             let names = AGENTS.into_iter().chain(PEOPLE.map(|(name, _)| name));
-            command.envs(names.map(|name| (token_variable(name), self.token(name))));
+            command.envs(names.map(|name| (token_variable(name), self.own_token(name))));
         }
         command.envs(&self.setup.variables);
         command

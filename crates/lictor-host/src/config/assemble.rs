@@ -10,7 +10,7 @@ use super::references::References;
 use super::rules::CheckedPolicy;
 use super::schema::Settings;
 use super::{Config, ConfigError, DoorLimits, FILE_NAME, McpConfig, Source, Surroundings};
-use super::{credentials, members, telemetry, upstreams, wording};
+use super::{credentials, identity, members, telemetry, upstreams, wording};
 
 const DEFAULT_PORT: u16 = 7420;
 /// Stays under serde_json's own limit of 128, with room for what the host wraps arguments in.
@@ -47,6 +47,7 @@ pub(super) fn assemble(
     let upstreams = upstreams::check(&settings, &mut references)?;
     let extra_ca = credentials::authorities(&settings.http.extra_ca, &mut references)?;
     let telemetry = telemetry::check(&settings.telemetry, &extra_ca, &mut references)?;
+    let identity = identity::check(&settings, &people, &extra_ca, &mut references)?;
     let listen = listen(&settings, &mut references);
     let public_url = public_url(&settings, layers)?;
 
@@ -67,7 +68,8 @@ pub(super) fn assemble(
         kernel_limits: kernel_limits(&settings),
         limits: door_limits(&settings, layers)?,
         credentials: bound.credentials,
-        secrets: bound.secrets,
+        secrets: identity.secrets_at_rest(bound.secrets),
+        identity,
         secret_variables: bound.variables,
         upstreams,
         http_timeout: settings.http.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),

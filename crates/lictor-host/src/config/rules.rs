@@ -33,6 +33,7 @@ pub(super) struct CheckedPolicy {
     ask_by_default: bool,
     agents: Vec<String>,
     approvers: Vec<String>,
+    outside_approvers: bool,
     rules: Vec<Rule>,
     included: Included,
     budgets: Vec<Budget>,
@@ -48,6 +49,7 @@ impl CheckedPolicy {
             ask_by_default: matches!(settings.policy.default, Some(Word(Unmatched::Ask))),
             agents: settings.agents.keys().cloned().collect(),
             approvers: approvers.map(|(name, _)| name.clone()).collect(),
+            outside_approvers: settings.oidc.as_ref().is_some_and(|oidc| oidc.gives_approvers()),
             rules: settings.rules.iter().map(rule).collect(),
             included: Included::new(&settings.policy.include, layers)?,
             budgets: budgets.map(|(at, one)| budget(at, one, layers)).collect::<Result<_, _>>()?,
@@ -68,7 +70,9 @@ impl CheckedPolicy {
         let concerns = [
             (self.agents.is_empty(), "there are no agents, so nothing can call; add [agents.NAME]"),
             (
-                (asks || self.included.asks || self.ask_by_default) && self.approvers.is_empty(),
+                (asks || self.included.asks || self.ask_by_default)
+                    && self.approvers.is_empty()
+                    && !self.outside_approvers,
                 "some calls ask, and nobody can answer; add [people.NAME] with roles = \
                 [\"approver\"]",
             ),
@@ -84,6 +88,7 @@ impl CheckedPolicy {
     fn builder(&self) -> PolicyBuilder {
         let builder = Policy::builder().ask_by_default(self.ask_by_default);
         let builder = builder.agents(&self.agents).approvers(&self.approvers);
+        let builder = builder.outside_approvers(self.outside_approvers);
         let rules = self.rules.iter().chain(&self.included.rules);
         let builder = rules.cloned().fold(builder, |all, rule| all.rule(rule));
         self.budgets.iter().cloned().fold(builder, |all, budget| all.budget(budget))

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::LogFormat;
+use super::identity::{Issuer, Oidc, SignIn};
 use super::upstreams::Upstream;
 use super::values::{Address, Amount, Period, Reference, Size, Wait, Word};
 
@@ -19,6 +20,9 @@ pub(super) const SECTIONS: &[&str] = &[
     "workspace",
     "agents",
     "people",
+    "issuers",
+    "oidc",
+    "sign_in",
     "policy",
     "approvals",
     "credentials",
@@ -40,6 +44,9 @@ pub(super) struct Settings {
     pub(super) workspace: Workspace,
     pub(super) agents: BTreeMap<String, Agent>,
     pub(super) people: BTreeMap<String, Person>,
+    pub(super) issuers: BTreeMap<String, Issuer>,
+    pub(super) oidc: Option<Oidc>,
+    pub(super) sign_in: SignIn,
     pub(super) policy: Policy,
     pub(super) approvals: Approvals,
     pub(super) rules: Vec<Rule>,
@@ -91,6 +98,7 @@ pub(super) struct Person {
     pub(super) token: Option<Reference>,
     #[serde(default)]
     pub(super) roles: Vec<Word<Role>>,
+    pub(super) oidc: Option<String>,
 }
 
 #[derive(Default, Deserialize)]

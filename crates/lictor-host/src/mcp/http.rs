@@ -92,7 +92,7 @@ async fn serve(
 
 impl Endpoint {
     async fn admit(self: Arc<Self>, route: &str, request: Request) -> Result<Response, Rejected> {
-        let pass = Pass::of(&request);
+        let pass = Pass::of(&request, &self.host);
         let caller = pass.caller(&self.host).await?;
         let (mut head, body) = request.into_parts();
         // From here on nothing that could be logged holds the token or the address.

@@ -65,7 +65,7 @@ impl Tail {
     async fn next_page(&mut self) -> Option<Vec<Event>> {
         let insides = Insides(&self.host.kernel);
         loop {
-            auth::authenticate(&self.host, &self.headers).ok()?;
+            self.host.reauthenticate(auth::bearer(&self.headers)?).await.ok()?;
             let head = insides.store().head();
             let entries = insides.wait(insides.store().records(self.filter.clone())).await.ok()?;
             if let Some(last) = entries.last() {

@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Problem, auth, params, routes};
+use super::{Problem, Resource, auth, params, routes};
 use crate::Host;
-use crate::identity::Identity;
+use crate::identity::{Identity, Peer};
 use crate::openapi::{self, Audience};
 
 #[derive(Deserialize, JsonSchema)]
@@ -22,12 +22,17 @@ pub(super) struct View {
 pub(super) async fn document(
     State(host): State<Host>,
     headers: HeaderMap,
+    peer: Peer,
     uri: Uri,
 ) -> Result<Json<Value>, Problem> {
     let View { audience } = params::query(&uri)?;
     // A token is not needed, but a wrong one must not pass for a right one that narrows nothing.
-    let has_token = headers.contains_key(header::AUTHORIZATION);
-    let identity = has_token.then(|| auth::authenticate(&host, &headers)).transpose()?;
+    let identity = match headers.contains_key(header::AUTHORIZATION) {
+        true => {
+            Some(auth::authenticate(&host, auth::bearer(&headers), peer, Resource::Host).await?)
+        }
+        false => None,
+    };
     let current = host.current();
     let tools = match identity {
         Some(Identity::Agent(caller)) => current.tools.list(&caller),

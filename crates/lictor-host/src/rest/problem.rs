@@ -1,7 +1,7 @@
 //! Errors that are not a call's reply, as RFC 9457 has them.
 
 use axum::Json;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use lictor_core::store::{Conflict, StoreError};
 use lictor_core::{Refusal, RefusalCode};
@@ -14,6 +14,7 @@ use serde::Serialize;
 pub(crate) struct Problem {
     status: StatusCode,
     detail: String,
+    headers: Vec<(HeaderName, HeaderValue)>,
 }
 
 /// An error that is not a call's reply.
@@ -29,7 +30,12 @@ struct Details {
 
 impl Problem {
     pub(crate) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into() }
+        Self { status, detail: detail.into(), headers: Vec::new() }
+    }
+
+    pub(super) fn with_header(mut self, name: HeaderName, value: &str) -> Self {
+        self.headers.extend(value.parse().ok().map(|value| (name, value)));
+        self
     }
 
     pub(super) fn bad_request(detail: impl Into<String>) -> Self {
@@ -43,7 +49,7 @@ impl Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let Self { status, detail } = self;
+        let Self { status, detail, headers } = self;
         let title = status.canonical_reason().unwrap_or_default();
         let body = Details { r#type: "about:blank", title, status: status.as_u16(), detail };
         let mut response = (status, Json(body)).into_response();
@@ -55,6 +61,7 @@ impl IntoResponse for Problem {
             StatusCode::SERVICE_UNAVAILABLE => set(header::RETRY_AFTER, "1"),
             _ => None,
         };
+        response.headers_mut().extend(HeaderMap::from_iter(headers));
         response
     }
 }

@@ -20,6 +20,7 @@ pub(super) fn rest() -> Vec<Route> {
     [tools(), calls(), approvals(), questions(), books(), connectors(), the_host()]
         .into_iter()
         .flatten()
+        .chain(super::resource::routes())
         .collect()
 }
 

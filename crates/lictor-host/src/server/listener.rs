@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use axum::Router;
+use axum::extract::ConnectInfo;
 use axum::http::{Request, StatusCode, header};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -116,8 +117,10 @@ async fn converse(stream: TcpStream, routes: Router, patience: Duration, stop: C
     let Ok(peephole) = stream.as_fd().try_clone_to_owned() else { return };
     let peephole = Arc::new(std::net::TcpStream::from(peephole));
     let presence = presence(Arc::downgrade(&peephole));
+    let Ok(peer) = stream.peer_addr() else { return };
     let routes = MapRequest::new(routes, move |mut request: Request<Incoming>| {
         request.extensions_mut().insert(presence.clone());
+        request.extensions_mut().insert(ConnectInfo(peer));
         request
     });
     let mut stream = TimeoutWriter::new(stream);

@@ -45,7 +45,7 @@ pub(super) fn preflight(request: &HeaderMap) -> Response {
 pub(super) fn shared_with(origin: Option<HeaderValue>, mut response: Response) -> Response {
     if let Some(origin) = origin {
         let (headers, exposed) =
-            (response.headers_mut(), HeaderValue::from_static("mcp-session-id"));
+            (response.headers_mut(), HeaderValue::from_static("mcp-session-id, www-authenticate"));
         headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
         headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, exposed);
     }
