@@ -100,6 +100,14 @@ pub(super) struct PendingCall {
     /// Everyone who may decide.
     waiting_for: Vec<String>,
     approved_by: Vec<String>,
+    /// How many more people must say yes, at the least.
+    approvals_needed: u32,
+    /// Whether a rule that still waits needs a passkey, which only the console can take.
+    passkey: bool,
+    /// Whether a yes may be remembered.
+    rememberable: bool,
+    /// The mandate that it was made under.
+    mandate: Option<String>,
     /// What a decision must name.
     digest: String,
     created_at: Time,
