@@ -1,6 +1,7 @@
 //! The raw service: it sends what it is given, and judges nothing.
 
 mod builder;
+mod chain;
 mod dial;
 mod exchange;
 mod listeners;
@@ -10,6 +11,7 @@ mod route;
 mod silence;
 mod tls;
 mod trace;
+mod upgrade;
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -23,17 +25,21 @@ use lictor_core::{BoxError, Failure, Refusal, Secrets};
 use tower::Service;
 
 pub use self::builder::{BuildError, ClientBuilder};
+use self::chain::Chain;
+pub use self::chain::CompanyProxy;
+pub(crate) use self::dial::Io;
 use self::pool::Pool;
 use self::resolver::Lookup;
 pub use self::resolver::Resolver;
 pub(crate) use self::route::{Route, normal_form};
 use self::tls::Tls;
+pub use self::tls::system_roots;
 use crate::{Body, Credential};
 
 /// A pooled, streaming client for HTTP/1.1 and HTTP/2. Clones share the pool.
 ///
 /// On its own it follows no redirect, adds no credential and scrubs nothing:
-/// [`guard`](Self::guard) does that. It never uses a proxy.
+/// [`guard`](Self::guard) does that. It uses no proxy but the one that it is given.
 ///
 /// An error that is a [`Failure`] means that the server did not act on the request. After any
 /// other, it may have.
@@ -45,6 +51,7 @@ struct Shared {
     credentials: Vec<Credential>,
     lookup: Lookup,
     listeners: Vec<SocketAddr>,
+    chain: Option<Chain>,
     tls: Tls,
     pool: Pool,
 }
@@ -57,6 +64,10 @@ impl Client {
 
     pub(crate) fn timeout(&self) -> Duration {
         self.0.timeout
+    }
+
+    pub(crate) fn credentials(&self) -> &[Credential] {
+        &self.0.credentials
     }
 
     /// The credentials bound to `resource`. Of two for the same header, the first is used.

@@ -1,15 +1,18 @@
 //! A secret, the destinations that may have it, and the header that it goes in.
 
-use http::{HeaderName, HeaderValue};
+mod basic;
+
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderName, HeaderValue};
 use lictor_core::{Action, Failure, Secrets, sabotage};
 use lictor_layers::Secret;
 use lictor_policy::Pattern;
-use secrecy::ExposeSecret;
 use secrecy::zeroize::Zeroizing;
+use secrecy::{ExposeSecret, SecretString};
 
 use crate::headers;
 
-const PLACEHOLDER: &str = "{secret}";
+const SLOT: &str = "{secret}";
 
 /// A secret that a guarded client adds to each request for the destinations it is bound to.
 #[derive(Clone, Debug)]
@@ -60,7 +63,7 @@ impl Credential {
             secret,
             patterns: patterns.into_iter().map(Into::into).collect(),
             header: "Authorization".into(),
-            format: format!("Bearer {PLACEHOLDER}"),
+            format: format!("Bearer {SLOT}"),
             allow_cleartext: false,
         }
     }
@@ -68,6 +71,11 @@ impl Credential {
     /// The name by which messages refer to it.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// What a program holds in place of the secret. It is no secret, and never changes.
+    pub fn placeholder(&self) -> String {
+        format!("lictor-placeholder-{}", self.name)
     }
 
     pub(crate) fn is_bound_to(&self, resource: &str) -> bool {
@@ -81,25 +89,55 @@ impl Credential {
 
     /// The header's value as it now stands.
     pub(crate) async fn reveal(&self, secrets: &Secrets) -> Result<HeaderValue, Failure> {
-        let unavailable = |why: String| {
-            let message = format!("The credential \"{}\" cannot be used: {why}.", self.name);
-            Failure::new("credential_unavailable", message)
-        };
-        let secret = self.secret.reveal(secrets).await;
-        let secret = secret.map_err(|error| unavailable(error.to_string()))?;
-        let secret = secret.expose_secret();
-        let value = Zeroizing::new(self.format.replace(PLACEHOLDER, secret));
+        let secret = self.read(secrets).await?;
+        let fill = |format: &str| Zeroizing::new(format.replace(SLOT, secret.expose_secret()));
+        match basic::pair_in(&self.format) {
+            Some(pair) => self.as_header(&basic::encode(&fill(pair))),
+            None => self.as_header(&fill(&self.format)),
+        }
+    }
+
+    async fn read(&self, secrets: &Secrets) -> Result<SecretString, Failure> {
+        self.secret.reveal(secrets).await.map_err(|error| self.unavailable(error))
+    }
+
+    fn as_header(&self, value: &str) -> Result<HeaderValue, Failure> {
         let mut value = HeaderValue::from_str(value.trim_matches(' ')).map_err(|_| {
-            unavailable(format!("{} has a line break or a control character", self.secret))
+            self.unavailable(format!("{} has a line break or a control character", self.secret))
         })?;
         value.set_sensitive(true);
         Ok(value)
+    }
+
+    fn unavailable(&self, why: impl std::fmt::Display) -> Failure {
+        let message = format!("The credential \"{}\" cannot be used: {why}.", self.name);
+        Failure::new("credential_unavailable", message)
     }
 
     /// Its destination has rejected the value, so the next use must not take it from a cache.
     pub(crate) fn forget(&self) {
         self.secret.forget();
     }
+}
+
+/// The request's `Authorization` with the secret in it, if that is Basic and its name or password
+/// is the placeholder of a credential that is bound to `resource`.
+pub(crate) async fn redeem_placeholder(
+    all: &[Credential],
+    resource: &str,
+    headers: &HeaderMap,
+    secrets: &Secrets,
+) -> Result<Option<(HeaderName, HeaderValue)>, Failure> {
+    let Some(parts) = basic::presented(headers) else { return Ok(None) };
+    let is_meant = |one: &&Credential| parts.contains(&one.placeholder()) && one.is_bound_to(resource);
+    let Some(credential) = all.iter().find(is_meant) else { return Ok(None) };
+    let (secret, placeholder) = (credential.read(secrets).await?, credential.placeholder());
+    let parts = parts.each_ref().map(|part| match *part == placeholder {
+        true => secret.expose_secret().trim(),
+        false => part.as_str(),
+    });
+    let value = credential.as_header(&basic::encode(&Zeroizing::new(parts.join(":"))))?;
+    Ok(Some((AUTHORIZATION, value)))
 }
 
 impl CredentialBuilder {
@@ -110,6 +148,7 @@ impl CredentialBuilder {
     }
 
     /// The header's value, with `{secret}` where the secret goes. `Bearer {secret}` by default.
+    /// In `Basic name:{secret}`, the name and the secret are put in base64.
     pub fn format(mut self, format: impl Into<String>) -> Self {
         self.format = format.into();
         self
@@ -176,7 +215,7 @@ fn header_name(text: &str) -> Result<HeaderName, String> {
 
 /// The messages do not quote the format, in which someone may have written the secret itself.
 fn check_format(format: &str) -> Result<(), &'static str> {
-    if !format.contains(PLACEHOLDER) {
+    if !format.contains(SLOT) {
         return Err("has no {secret}; put that where the secret goes, as in \"Bearer {secret}\"");
     }
     let unfit = "has a line break or a control character, which no header can hold; remove it";

@@ -30,7 +30,7 @@ impl Client {
         let http = Http::new(self, kernel);
         let stack = adjust(kernel.guard(http.clone()).deadline(http.deadline()));
         let raw = http.clone();
-        let guarded = stack.service(service_fn(move |request| raw.clone().transmit(request)));
+        let guarded = stack.parent_service(service_fn(move |opened| raw.clone().run(opened)));
         GuardedHttp { http, guarded }
     }
 }

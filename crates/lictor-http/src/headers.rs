@@ -19,6 +19,7 @@ pub const RETRY_HEADERS: &[&str] = &[
     "baggage",
     "date",
     "request-id",
+    "sec-websocket-key",
     "sentry-trace",
     "traceparent",
     "tracestate",

@@ -29,12 +29,14 @@ mod guard;
 mod handle;
 mod headers;
 mod redirect;
+mod relay;
 
 pub use body::Body;
-pub use client::{BuildError, Client, ClientBuilder, Resolver};
+pub use client::{BuildError, Client, ClientBuilder, CompanyProxy, Resolver, system_roots};
 pub use credential::{Credential, CredentialBuilder, CredentialError};
 pub use fetch::{Fetch, FetchRequest, FetchResponse};
 pub use guard::Http;
 pub use handle::{GuardedHttp, HttpHandle};
 pub use headers::RETRY_HEADERS;
 pub use redirect::CallInfo;
+pub use relay::{Channel, Connected, Relay, Relaying, Target};

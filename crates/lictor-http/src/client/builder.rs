@@ -5,8 +5,10 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use lictor_core::Secrets;
+
 use super::resolver::{Lookup, SystemResolver};
-use super::{Client, Pool, Resolver, Shared, Tls};
+use super::{Chain, Client, CompanyProxy, Pool, Resolver, Shared, Tls};
 use crate::Credential;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -21,6 +23,7 @@ pub struct ClientBuilder {
     credentials: Vec<Credential>,
     lookup: Lookup,
     listeners: Vec<SocketAddr>,
+    chain: Option<Chain>,
 }
 
 /// Why a client cannot be built, with enough to find the line.
@@ -28,7 +31,7 @@ pub struct ClientBuilder {
 #[error("{field}: {message}")]
 #[non_exhaustive]
 pub struct BuildError {
-    /// The setting at fault: `timeout` or `extra_ca`.
+    /// The setting at fault: `timeout`, `extra_ca`, `proxy` or `no_proxy`.
     pub field: &'static str,
     /// Which of the values given for it is at fault, counted from 0, if it takes several.
     pub item: Option<usize>,
@@ -71,9 +74,16 @@ impl ClientBuilder {
         self
     }
 
+    /// Goes through this proxy. `secrets` learns its password, in order to scrub it.
+    #[doc(hidden)]
+    pub fn proxy(mut self, proxy: CompanyProxy, secrets: &Secrets) -> Self {
+        self.chain = Some(Chain { proxy, secrets: secrets.clone() });
+        self
+    }
+
     /// Checks the settings. It opens no file or socket, and needs no runtime.
     pub fn build(self) -> Result<Client, BuildError> {
-        let Self { timeout, extra_ca, credentials, lookup, listeners } = self;
+        let Self { timeout, extra_ca, credentials, lookup, listeners, chain } = self;
         if timeout.is_zero() {
             let message = "is zero, so every request would fail; write one such as \"30s\"".into();
             return Err(BuildError { field: "timeout", item: None, message });
@@ -84,7 +94,7 @@ impl ClientBuilder {
             tls.trust(pem).map_err(fault)?;
         }
         let pool = Pool::default();
-        Ok(Client(Arc::new(Shared { timeout, credentials, lookup, listeners, tls, pool })))
+        Ok(Client(Arc::new(Shared { timeout, credentials, lookup, listeners, chain, tls, pool })))
     }
 }
 
@@ -96,6 +106,7 @@ impl Default for ClientBuilder {
             credentials: Vec::new(),
             lookup: Lookup::new(SystemResolver::new()),
             listeners: Vec::new(),
+            chain: None,
         }
     }
 }

@@ -5,14 +5,16 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use futures_util::{StreamExt, TryFutureExt};
 use hyper::client::conn::{http1, http2};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use lictor_core::Failure;
+use lictor_policy::NormalUrl;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
+use url::Position;
 
 use super::pool::{Connection, Sender};
 use super::tls::ALPN_HTTP2;
@@ -26,27 +28,64 @@ const STREAM_WINDOW: u32 = 1 << 20;
 const CONNECTION_WINDOW: u32 = 64 << 20;
 const LARGEST_HTTP2_HEAD: u32 = 256 << 10;
 
+pub(crate) trait Duplex: AsyncRead + AsyncWrite + Unpin + Send {}
+
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Duplex for T {}
+
+/// A connection, through whatever TLS and proxy it takes.
+pub(crate) type Io = Box<dyn Duplex>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Requests,
+    WebSocket,
+    Tunnel,
+}
+
 impl Client {
-    pub(super) async fn dial(
+    pub(super) async fn dial(&self, route: &Route) -> Result<Connection, Failure> {
+        let (io, peer, is_http2) = self.open(route, Purpose::Requests).await?;
+        let started = self.in_time(start(io, is_http2)).await;
+        let (sender, task) = started.map_err(|why| unreachable(route, why))?;
+        Ok(Connection { origin: route.origin().into(), peer, sender, task })
+    }
+
+    pub(crate) async fn open_tunnel(&self, route: &Route) -> Result<Io, Failure> {
+        Ok(self.open(route, Purpose::Tunnel).await?.0)
+    }
+
+    /// The connection, its peer, and whether it speaks HTTP/2.
+    pub(super) async fn open(
         &self,
         route: &Route,
-        addresses: &[SocketAddr],
-    ) -> Result<Connection, Failure> {
-        let (origin, url) = (route.origin(), route.url.url());
-        let (tcp, peer) = self
-            .in_time(first_to_answer(addresses))
-            .await
-            .map_err(|why| unreachable(route, why))?;
-        let started = if url.scheme() == "https" {
-            let handshake = self.0.tls.handshake(url.host_str().unwrap_or_default(), tcp);
-            let tls = self.in_time(handshake).await.map_err(|why| untrusted(origin, &why))?;
-            let is_http2 = tls.get_ref().1.alpn_protocol() == Some(ALPN_HTTP2);
-            self.in_time(start(tls, is_http2)).await
-        } else {
-            self.in_time(start(tcp, false)).await
-        };
-        let (sender, task) = started.map_err(|why| unreachable(route, why))?;
-        Ok(Connection { origin: origin.into(), peer, sender, task })
+        purpose: Purpose,
+    ) -> Result<(Io, SocketAddr, bool), Failure> {
+        let addresses = route.addresses.as_ref().map_err(Clone::clone)?;
+        let connected = self.in_time(first_to_answer(addresses)).await;
+        let (tcp, peer) = connected.map_err(|why| unreachable(route, why))?;
+        let mut io: Io = Box::new(tcp);
+        if let Some(chain) = self.0.chain.as_ref().filter(|_| route.is_chained) {
+            (io, _) = self.secure(io, &chain.proxy.url, false).await?;
+            if purpose != Purpose::Requests || !route.is_forwarded() {
+                let tunnel = chain.tunnel(io, &route.url).map_err(io::Error::other);
+                io = self.in_time(tunnel).await.map_err(|why| unreachable(route, why))?;
+            }
+        }
+        let (io, is_http2) = self.secure(io, &route.url, purpose == Purpose::Requests).await?;
+        Ok((io, peer, is_http2))
+    }
+
+    /// Adds TLS if the URL's scheme has it, and says whether HTTP/2 was agreed.
+    async fn secure(&self, io: Io, url: &NormalUrl, offers_http2: bool) -> Result<(Io, bool), Failure> {
+        let url = url.url();
+        if url.scheme() != "https" {
+            return Ok((io, false));
+        }
+        let handshake = self.0.tls.handshake(url.host_str().unwrap_or_default(), io, offers_http2);
+        let origin = &url[..Position::AfterPort];
+        let tls = self.in_time(handshake).await.map_err(|why| untrusted(origin, &why))?;
+        let is_http2 = tls.get_ref().1.alpn_protocol() == Some(ALPN_HTTP2);
+        Ok((Box::new(tls), is_http2))
     }
 
     async fn in_time<T>(&self, step: impl Future<Output = io::Result<T>>) -> io::Result<T> {
@@ -56,7 +95,9 @@ impl Client {
 }
 
 pub(super) fn unreachable(route: &Route, why: impl std::fmt::Display) -> Failure {
-    let message = format!("{} could not be reached ({why}), so nothing happened.", route.origin());
+    let by = if route.is_chained { " through the company proxy" } else { "" };
+    let message =
+        format!("{} could not be reached{by} ({why}), so nothing happened.", route.origin());
     Failure::new("connect_failed", message)
 }
 
@@ -103,10 +144,7 @@ fn alternating(addresses: &[SocketAddr]) -> Vec<SocketAddr> {
     pairs.flatten().flatten().copied().collect()
 }
 
-async fn start<Io>(io: Io, is_http2: bool) -> io::Result<(Sender, tokio::task::AbortHandle)>
-where
-    Io: AsyncRead + AsyncWrite + Unpin + Send + 'static,
-{
+async fn start(io: Io, is_http2: bool) -> io::Result<(Sender, tokio::task::AbortHandle)> {
     let io = TokioIo::new(io);
     let (sender, task) = if is_http2 {
         let mut builder = http2::Builder::new(TokioExecutor::new());

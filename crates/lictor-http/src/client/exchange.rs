@@ -4,14 +4,14 @@ use std::error::Error;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use http::header::{CONTENT_LENGTH, HOST, TRANSFER_ENCODING};
+use http::header::{CONTENT_LENGTH, HOST, PROXY_AUTHORIZATION, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Uri, Version};
 use http_body::Body as _;
 use lictor_core::BoxError;
 
 use super::pool::{Connection, Sender};
 use super::silence::Silence;
-use super::{Client, Route, dial, trace};
+use super::{Client, Route, dial, trace, upgrade};
 use crate::{Body, headers};
 
 /// Why one attempt on one connection gave no response.
@@ -55,6 +55,9 @@ impl Client {
         let (http::request::Parts { method, mut headers, .. }, body) = request.into_parts();
         headers::strip_transport(&mut headers);
         trace::inject(&mut headers);
+        if let Some(chain) = self.0.chain.as_ref().filter(|_| route.is_forwarded()) {
+            headers.extend(chain.authorization().await?.map(|value| (PROXY_AUTHORIZATION, value)));
+        }
         let (is_read, copy) = (method.is_safe(), body.as_bytes().cloned());
         let silence = Silence::new(timeout);
         let mut body = silence.watch(body, None);
@@ -75,7 +78,7 @@ impl Client {
                 (Err(setback), _) => return Err(setback.into_error(route)),
             };
         }
-        let connection = Box::pin(self.dial(route, addresses)).await?;
+        let connection = Box::pin(self.dial(route)).await?;
         self.0.pool.share(&connection);
         exchange.attempt(connection, body).await.map_err(|setback| setback.into_error(route))
     }
@@ -102,6 +105,7 @@ impl Exchange<'_> {
         }
         let lease = pool.lease(connection, self.silence.clone());
         let response = answer?;
+        self.check(response.status()).map_err(Setback::Other)?;
         // These declare the length of a body that they do not have.
         if self.method == Method::HEAD || response.status() == StatusCode::NOT_MODIFIED {
             return Ok(response.map(|_| Body::empty()));
@@ -109,12 +113,25 @@ impl Exchange<'_> {
         Ok(response.map(|incoming| self.silence.watch(Body::new(incoming), Some(lease))))
     }
 
+    /// Makes an error of an answer that is not the server's answer to this request.
+    fn check(&self, status: StatusCode) -> Result<(), BoxError> {
+        let chain = self.client.0.chain.as_ref().filter(|_| self.route.is_forwarded());
+        match (status, chain) {
+            (StatusCode::SWITCHING_PROTOCOLS, _) => Err(upgrade::unasked_switch()),
+            (StatusCode::PROXY_AUTHENTICATION_REQUIRED, Some(chain)) => {
+                Err(dial::unreachable(self.route, chain.complaint(status)).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn for_http1(&self, body: Body) -> Request<Body> {
         let mut request = self.framed(body);
-        *request.uri_mut() =
-            self.route.uri.path_and_query().cloned().map(Uri::from).unwrap_or_default();
-        let host = self.route.uri.authority().and_then(|host| host.as_str().parse().ok());
-        request.headers_mut().extend(host.map(|host| (HOST, host)));
+        *request.uri_mut() = match self.route.is_forwarded() {
+            true => self.route.uri.clone(),
+            false => self.route.uri.path_and_query().cloned().map(Uri::from).unwrap_or_default(),
+        };
+        request.headers_mut().extend(self.route.host_header().map(|host| (HOST, host)));
         // Said outright, or hyper would send a GET without its body.
         if request.body().size().is_none() {
             request.headers_mut().insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked"));

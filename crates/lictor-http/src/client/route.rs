@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use http::Uri;
+use http::{HeaderValue, Uri};
 use lictor_core::{Failure, Refusal, sabotage};
 use lictor_policy::{NormalUrl, address, normalise_url};
 use url::{Host, Position};
@@ -14,20 +14,35 @@ use super::{Client, listeners};
 pub(crate) struct Route {
     pub(crate) url: NormalUrl,
     pub(super) uri: Uri,
-    /// A failed lookup is kept for the sending to report, since it is no reason to refuse.
+    /// What is dialled: the destination's addresses, or those of the company proxy. A failed
+    /// lookup is kept for the sending to report, since it is no reason to refuse.
     pub(super) addresses: Result<Vec<SocketAddr>, Failure>,
+    /// Whether any of the destination's addresses is off the public internet.
+    pub(crate) is_private: bool,
+    pub(super) is_chained: bool,
+    is_tunnel: bool,
 }
 
 impl Route {
-    /// Whether any of its addresses is off the public internet.
-    pub(crate) fn is_private(&self) -> bool {
-        self.addresses.iter().flatten().any(|found| !address::class(found.ip()).is_public())
+    /// The scheme, host and port. A tunnel has no scheme.
+    pub(super) fn origin(&self) -> &str {
+        let start = if self.is_tunnel { Position::BeforeHost } else { Position::BeforeScheme };
+        &self.url.url()[start..Position::AfterPort]
     }
 
-    /// The scheme, host and port.
-    pub(super) fn origin(&self) -> &str {
-        &self.url.url()[..Position::AfterPort]
+    /// Whether its requests are handed to the company proxy as they are. Many allow no tunnel to
+    /// port 80.
+    pub(super) fn is_forwarded(&self) -> bool {
+        self.is_chained && self.url.url().scheme() == "http"
     }
+
+    pub(super) fn host_header(&self) -> Option<HeaderValue> {
+        self.uri.authority().and_then(|host| host.as_str().parse().ok())
+    }
+}
+
+fn any_is_private(addresses: &[SocketAddr]) -> bool {
+    addresses.iter().any(|found| !address::class(found.ip()).is_public())
 }
 
 /// The one spelling of a URL that is judged, and the same as it is sent.
@@ -42,17 +57,19 @@ pub(crate) fn normal_form(text: &str) -> Result<(NormalUrl, Uri), Refusal> {
 impl Client {
     /// Looks up the URL's host, and refuses the host's own listeners.
     pub(crate) async fn locate(&self, url: &str) -> Result<Route, Refusal> {
+        self.route_to(url, false).await
+    }
+
+    /// The same for a `host:port`.
+    pub(crate) async fn locate_tunnel(&self, endpoint: &str) -> Result<Route, Refusal> {
+        self.route_to(&format!("http://{endpoint}/"), true).await
+    }
+
+    async fn route_to(&self, url: &str, is_tunnel: bool) -> Result<Route, Refusal> {
         let (url, uri) = normal_form(url)?;
-        let found = match url.url().host() {
-            Some(Host::Ipv4(address)) => Ok(vec![address.into()]),
-            Some(Host::Ipv6(address)) => Ok(vec![address.into()]),
-            _ => self.0.lookup.addresses(url.url().host_str().unwrap_or_default()).await,
-        };
-        let port = url.url().port_or_known_default().unwrap_or_default();
-        let addresses = found.map(|found| {
-            Vec::from_iter(found.into_iter().map(|ip| SocketAddr::new(ip.to_canonical(), port)))
-        });
-        let route = Route { url, uri, addresses };
+        let addresses = self.addresses_of(&url).await;
+        let is_private = addresses.as_deref().is_ok_and(any_is_private);
+        let mut route = Route { url, uri, addresses, is_private, is_chained: false, is_tunnel };
         let is_own = |&found: &SocketAddr| {
             self.0.listeners.iter().any(|&listener| listeners::may_reach(found, listener))
         };
@@ -62,7 +79,21 @@ impl Client {
             let message = format!("{} is the host itself, which no rule opens.", route.origin());
             return Err(Refusal::protected(message));
         }
+        // The proxy looks the name up for itself, and may know one that this machine does not.
+        if let Some(chain) = self.0.chain.as_ref().filter(|chain| chain.proxy.serves(&route.url)) {
+            (route.addresses, route.is_chained) = (self.addresses_of(&chain.proxy.url).await, true);
+        }
         Ok(route)
+    }
+
+    async fn addresses_of(&self, url: &NormalUrl) -> Result<Vec<SocketAddr>, Failure> {
+        let found = match url.url().host() {
+            Some(Host::Ipv4(address)) => vec![address.into()],
+            Some(Host::Ipv6(address)) => vec![address.into()],
+            _ => self.0.lookup.addresses(url.url().host_str().unwrap_or_default()).await?,
+        };
+        let port = url.url().port_or_known_default().unwrap_or_default();
+        Ok(Vec::from_iter(found.into_iter().map(|ip| SocketAddr::new(ip.to_canonical(), port))))
     }
 }
 
@@ -74,9 +105,8 @@ mod tests {
     #[test]
     fn one_address_off_the_public_internet_makes_a_route_private() {
         let is_private = |found: &[&str]| {
-            let (url, uri) = normal_form("https://shop.test/").unwrap();
             let found = found.iter().map(|ip| SocketAddr::new(ip.parse().unwrap(), 443));
-            Route { url, uri, addresses: Ok(found.collect()) }.is_private()
+            any_is_private(&Vec::from_iter(found))
         };
         assert!(!is_private(&["11.0.0.1", "2600::1"]));
         for inside in ["127.0.0.1", "10.0.0.1", "169.254.0.1", "100.64.0.1", "fd00::1", "::"] {

@@ -8,12 +8,14 @@ use http::{HeaderMap, HeaderValue, Method, Request};
 use lictor_core::{Action, Capability, EffectKind, Refusal};
 use lictor_layers::Description;
 use lictor_layers::parts::Insides;
+use lictor_policy::{Caller, Decision, Query};
 use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::{Http, json, upload};
 use crate::body::{SMALL, Tally};
 use crate::client::normal_form;
+use crate::relay::Relayed;
 use crate::{Body, RETRY_HEADERS, headers};
 
 /// What a large upload is given on top of the usual deadline.
@@ -69,11 +71,28 @@ impl Http {
         if let Some(shown) = shown_body(body.as_ref()) {
             arguments["body"] = shown;
         }
-        let description = Description::new(effect, arguments).needs_with(needed, args);
+        let description = if request.extensions().get() == Some(&Relayed::WebSocket) {
+            // The handshake is a GET, but what follows it can send anything.
+            arguments["upgrade"] = "websocket".into();
+            Description::new(EffectKind::Irreversible, arguments)
+                .needs_with(Capability::new(Action::HTTP_WRITE, url.resource()), args.clone())
+        } else {
+            Description::new(effect, arguments)
+        };
+        let description = description.needs_with(needed, args);
         Ok(match body {
             Some(body) if body.len() <= SMALL => description,
             _ => description.deadline(self.deadline() + UPLOAD_TIME),
         })
+    }
+
+    /// Why a smaller body would fare no better, if it would not.
+    pub(super) fn refusal_whatever_the_size(&self, caller: &Caller, needed: &Capability) -> Option<Refusal> {
+        let policy = Insides(&self.kernel).policy();
+        match policy.decide(&Query::new(caller, needed, &Value::Null, &Value::Null)) {
+            Decision::Refuse(refusal) if !policy.could_allow_on(caller, needed) => Some(refusal),
+            _ => None,
+        }
     }
 
     /// Tells one value from another. It is keyed, so that an exported journal is no help in

@@ -11,6 +11,7 @@ use hyper::ext::ReasonPhrase;
 use lictor_core::{BoxError, REDACTED, Scrubber, Secrets};
 
 use super::decode;
+use super::intact::Intact;
 use crate::body::{NextFrame, SMALL, Source};
 use crate::broken::Broken;
 use crate::{Body, headers};
@@ -21,7 +22,7 @@ pub(super) fn response(
 ) -> Result<Response<Body>, BoxError> {
     let scrubber = secrets.scrubber();
     if !scrubber.is_empty() {
-        if !decode(&mut response) {
+        if response.extensions_mut().remove::<Intact>().is_none() && !decode(&mut response) {
             let message = "The server answered in an encoding that cannot be searched for secrets, \
                            so its answer is withheld.";
             return Err(Broken::boxed("reply_withheld", message));

@@ -7,9 +7,11 @@ use http_body::Frame;
 use lictor_core::{BoxError, Error};
 use lictor_layers::Settlement;
 
+use super::revocable;
 use super::stored::Record;
 use super::upload::Uploaded;
 use crate::body::{Gathered, NextFrame, Patience, Rest, SMALL, Source, gather};
+use crate::relay::Switched;
 use crate::{Body, broken, headers};
 
 /// What the raw service notes in a response's extensions for the closing.
@@ -27,6 +29,10 @@ pub(super) async fn settle(
 ) -> Result<Response<Body>, Error> {
     let Sent { is_read, uploaded, declared_size } =
         response.extensions_mut().remove().unwrap_or_default();
+    if let Some(switched) = response.extensions().get::<Switched>() {
+        switched.settle_by(settlement);
+        return Ok(response);
+    }
     let headers = settlement.keeps_result().then(|| response.headers());
     let record = Record::new(response.status(), headers, uploaded);
     // Many callers look at the status and never read the body. So a short one is read for them,
@@ -53,7 +59,8 @@ pub(super) async fn settle(
         };
         body = Gathered { data, rest }.into_body();
     }
-    if closing.settlement.is_some() {
+    if let Some(settlement) = &closing.settlement {
+        body = revocable::until(settlement.withdrawn(), body);
         let size = body.size();
         body = Body::from_source(Settling { body, closing, trailers: None }, size);
     }
@@ -69,7 +76,7 @@ pub(super) fn declare_length(response: &mut Response<Body>) {
     }
 }
 
-fn is_event_stream(response: &HeaderMap) -> bool {
+pub(super) fn is_event_stream(response: &HeaderMap) -> bool {
     headers::list(response, &CONTENT_TYPE).iter().any(|kind| kind.starts_with("text/event-stream"))
 }
 

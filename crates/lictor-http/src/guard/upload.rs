@@ -68,7 +68,7 @@ fn too_large() -> Refusal {
     Refusal::new(RefusalCode::TooLarge, message)
 }
 
-pub(super) fn refuse_token(bytes: &[u8], scrubber: &Scrubber) -> Result<(), Refusal> {
+pub(crate) fn refuse_token(bytes: &[u8], scrubber: &Scrubber) -> Result<(), Refusal> {
     if !scrubber.holds_token(bytes) {
         return Ok(());
     }
