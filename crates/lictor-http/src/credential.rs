@@ -129,7 +129,8 @@ pub(crate) async fn redeem_placeholder(
     secrets: &Secrets,
 ) -> Result<Option<(HeaderName, HeaderValue)>, Failure> {
     let Some(parts) = basic::presented(headers) else { return Ok(None) };
-    let is_meant = |one: &&Credential| parts.contains(&one.placeholder()) && one.is_bound_to(resource);
+    let is_meant =
+        |one: &&Credential| parts.contains(&one.placeholder()) && one.is_bound_to(resource);
     let Some(credential) = all.iter().find(is_meant) else { return Ok(None) };
     let (secret, placeholder) = (credential.read(secrets).await?, credential.placeholder());
     let parts = parts.each_ref().map(|part| match *part == placeholder {

@@ -16,7 +16,9 @@ use std::time::Duration;
 use http::header::{IF_RANGE, RANGE};
 use http::{Request, Response, StatusCode};
 use lictor_core::{BoxError, Capability, Error, Failure, Refusal, RefusalCode, Secrets};
-use lictor_layers::{Context, Description, Guardable, Kernel, Network, Opened, Outcome, Settlement};
+use lictor_layers::{
+    Context, Description, Guardable, Kernel, Network, Opened, Outcome, Settlement,
+};
 use serde_json::Value;
 
 pub(crate) use self::decode::{decode, is_no_coding};
@@ -93,7 +95,11 @@ impl Http {
         Ok(response)
     }
 
-    async fn switch(&self, route: &Route, request: Request<Body>) -> Result<Response<Body>, BoxError> {
+    async fn switch(
+        &self,
+        route: &Route,
+        request: Request<Body>,
+    ) -> Result<Response<Body>, BoxError> {
         let (mut response, switched) = self.client.open_websocket(route, request).await?;
         if let Some(server) = switched {
             response.extensions_mut().insert(Switched::to(server, &self.kernel));
@@ -145,7 +151,9 @@ impl Guardable for Http {
         }
         // Last, so that a program which signs in with Basic, as git does, still does.
         let presented = request.headers();
-        added.extend(credential::redeem_placeholder(all, resource, presented, self.secrets()).await?);
+        added.extend(
+            credential::redeem_placeholder(all, resource, presented, self.secrets()).await?,
+        );
         for (name, value) in added {
             let headers = request.headers_mut();
             headers.insert(name, value);

@@ -61,13 +61,22 @@ impl Client {
     #[doc(hidden)]
     pub fn guard_relay(self, kernel: &Kernel, approval_wait: Duration) -> Relay {
         let tunnels = Tunnel::guard(self.clone(), kernel);
-        Relay { kernel: kernel.clone(), requests: self.guard(kernel).guarded, tunnels, approval_wait }
+        Relay {
+            kernel: kernel.clone(),
+            requests: self.guard(kernel).guarded,
+            tunnels,
+            approval_wait,
+        }
     }
 }
 
 impl Relay {
     /// Sends a request whose URI is absolute.
-    pub async fn send(&self, caller: Caller, mut request: Request<Body>) -> Result<Relaying, Error> {
+    pub async fn send(
+        &self,
+        caller: Caller,
+        mut request: Request<Body>,
+    ) -> Result<Relaying, Error> {
         let kind = if is_handshake(&request) { Relayed::WebSocket } else { Relayed::Request };
         request.extensions_mut().insert(kind);
         let answer = self.requests.bind(caller).send(request, self.options()).await?;

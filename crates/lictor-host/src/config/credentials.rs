@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use lictor_http::{Client, Credential, CredentialBuilder, CredentialError};
 use lictor_layers::Secret;
 
+use super::layers::Layers;
 use super::references::References;
 use super::values::Reference;
 use super::{ConfigError, disk, members, schema};
@@ -15,6 +16,8 @@ pub(super) struct Bound {
     pub(super) credentials: Vec<Credential>,
     pub(super) secrets: Vec<Secret>,
     pub(super) variables: Vec<String>,
+    /// Each variable that a program gets in place of a secret, and its placeholder.
+    pub(super) placeholders: Vec<(String, String)>,
 }
 
 pub(super) fn bind(
@@ -39,6 +42,10 @@ pub(super) fn bind(
         };
         let credential =
             builder.allow_cleartext(written.allow_cleartext).build().map_err(locate)?;
+        let variables = placeholder_variables(name, written, layers)?;
+        bound
+            .placeholders
+            .extend(variables.iter().map(|one| (one.clone(), credential.placeholder())));
         bound.credentials.push(credential);
         bound.secrets.push(secret);
         if let Reference::Env(variable) = &written.secret {
@@ -46,6 +53,25 @@ pub(super) fn bind(
         }
     }
     Ok(bound)
+}
+
+fn placeholder_variables<'a>(
+    name: &str,
+    written: &'a schema::Credential,
+    layers: &Layers,
+) -> Result<&'a [String], ConfigError> {
+    let variables = match (&written.placeholder_env, &written.secret) {
+        (Some(variables), _) => variables,
+        (None, Reference::Env(variable)) => return Ok(std::slice::from_ref(variable)),
+        (None, _) => return Ok(&[]),
+    };
+    let is_name = |text: &String| {
+        text.starts_with(|first: char| !first.is_ascii_digit())
+            && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    };
+    let Some(item) = variables.iter().position(|text| !is_name(text)) else { return Ok(variables) };
+    let key = ["credentials", name, "placeholder_env", &item.to_string()];
+    Err(layers.mistake(&key, "write a variable's name, without $, as in \"GH_TOKEN\""))
 }
 
 fn secret(

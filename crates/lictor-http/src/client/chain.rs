@@ -41,7 +41,8 @@ impl CompanyProxy {
         for (item, text) in no_proxy.iter().enumerate() {
             let message = "write a name, an address or a pattern, as in \"example.com\", \
                            \"[fd00::1]:443\" or \"10.*.*.*\"";
-            let fault = || BuildError { field: "no_proxy", item: Some(item), message: message.into() };
+            let fault =
+                || BuildError { field: "no_proxy", item: Some(item), message: message.into() };
             direct.extend(patterns(text).ok_or_else(fault)?);
         }
         Ok(Self { url, direct, credentials: None })

@@ -76,7 +76,12 @@ impl Client {
     }
 
     /// Adds TLS if the URL's scheme has it, and says whether HTTP/2 was agreed.
-    async fn secure(&self, io: Io, url: &NormalUrl, offers_http2: bool) -> Result<(Io, bool), Failure> {
+    async fn secure(
+        &self,
+        io: Io,
+        url: &NormalUrl,
+        offers_http2: bool,
+    ) -> Result<(Io, bool), Failure> {
         let url = url.url();
         if url.scheme() != "https" {
             return Ok((io, false));

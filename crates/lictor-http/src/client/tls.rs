@@ -42,7 +42,12 @@ impl Tls {
     }
 
     /// `host` is as a URL has it.
-    pub(super) async fn handshake<Io>(&self, host: &str, io: Io, offers_http2: bool) -> io::Result<TlsStream<Io>>
+    pub(super) async fn handshake<Io>(
+        &self,
+        host: &str,
+        io: Io,
+        offers_http2: bool,
+    ) -> io::Result<TlsStream<Io>>
     where
         Io: AsyncRead + AsyncWrite + Unpin,
     {

@@ -20,7 +20,8 @@ impl Client {
         request: Request<Body>,
     ) -> Result<(Response<Body>, Option<Io>), BoxError> {
         let mut handshake = Request::new(Body::empty());
-        *handshake.uri_mut() = route.uri.path_and_query().cloned().map(Uri::from).unwrap_or_default();
+        *handshake.uri_mut() =
+            route.uri.path_and_query().cloned().map(Uri::from).unwrap_or_default();
         *handshake.headers_mut() = request.into_parts().0.headers;
         let headers = handshake.headers_mut();
         headers::strip_transport(headers);

@@ -87,7 +87,11 @@ impl Http {
     }
 
     /// Why a smaller body would fare no better, if it would not.
-    pub(super) fn refusal_whatever_the_size(&self, caller: &Caller, needed: &Capability) -> Option<Refusal> {
+    pub(super) fn refusal_whatever_the_size(
+        &self,
+        caller: &Caller,
+        needed: &Capability,
+    ) -> Option<Refusal> {
         let policy = Insides(&self.kernel).policy();
         match policy.decide(&Query::new(caller, needed, &Value::Null, &Value::Null)) {
             Decision::Refuse(refusal) if !policy.could_allow_on(caller, needed) => Some(refusal),

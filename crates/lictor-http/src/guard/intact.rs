@@ -119,7 +119,8 @@ struct Tap {
 
 impl Source for Tap {
     async fn next_frame(&mut self) -> NextFrame {
-        let body = self.body.get_or_insert_with(|| self.held.lock().source.take().unwrap_or_default());
+        let body =
+            self.body.get_or_insert_with(|| self.held.lock().source.take().unwrap_or_default());
         let Some(frame) = body.next_frame().await? else { return Ok(None) };
         let mut taken = self.held.lock();
         taken.size += frame.data_ref().map_or(0, Bytes::len);
@@ -142,10 +143,13 @@ impl Searched {
     /// Nothing, if the response cannot be decoded.
     fn new(like: &Response<Body>, secrets: &Secrets) -> Option<Self> {
         let held = Held::default();
-        let mut copy = Response::new(Body::from_source(Tap { body: None, held: held.clone() }, None));
+        let mut copy =
+            Response::new(Body::from_source(Tap { body: None, held: held.clone() }, None));
         (*copy.status_mut(), *copy.headers_mut()) = (like.status(), like.headers().clone());
-        decode(&mut copy)
-            .then(|| Self { decoded: Some(Unsettled::new(copy.into_body(), secrets.clone())), held })
+        decode(&mut copy).then(|| Self {
+            decoded: Some(Unsettled::new(copy.into_body(), secrets.clone())),
+            held,
+        })
     }
 
     fn of(self, body: Body) -> Self {

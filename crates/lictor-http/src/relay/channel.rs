@@ -111,7 +111,11 @@ impl Channel {
     }
 }
 
-async fn carry(client: impl AsyncRead + AsyncWrite, server: Io, traffic: &Traffic) -> io::Result<()> {
+async fn carry(
+    client: impl AsyncRead + AsyncWrite,
+    server: Io,
+    traffic: &Traffic,
+) -> io::Result<()> {
     let ((from_client, to_client), (from_server, to_server)) = (split(client), split(server));
     let out = pour(from_client, to_server, |size| traffic.note(&traffic.sent, size));
     let back = pour(from_server, to_client, |size| traffic.note(&traffic.received, size));

@@ -78,7 +78,11 @@ impl Guardable for Tunnel {
 
     const NAME: &'static str = "tunnel";
 
-    async fn describe(&self, connect: &mut Connect, _: Context<'_>) -> Result<Description, Refusal> {
+    async fn describe(
+        &self,
+        connect: &mut Connect,
+        _: Context<'_>,
+    ) -> Result<Description, Refusal> {
         let Connect { target, caller, is_tunnel, .. } = connect;
         let passage = target.passage(&Insides(&self.kernel).policy(), caller);
         *is_tunnel = passage == Passage::Tunnel;

@@ -10,6 +10,7 @@ mod host;
 mod judging;
 mod mock;
 mod redirects;
+mod relaying;
 mod scrubbing;
 mod streams;
 mod transport;

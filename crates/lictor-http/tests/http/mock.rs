@@ -157,9 +157,10 @@ pub(crate) fn closed_port() -> (tokio::net::TcpSocket, String) {
     (socket, url)
 }
 
-/// A server's TLS for `127.0.0.1`, and the PEM that makes a client trust it.
+/// A server's TLS for `127.0.0.1` and `shop.test`, and the PEM that makes a client trust it.
 pub(crate) fn certificate(protocol: &str) -> (TlsAcceptor, String) {
-    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "shop.test".to_owned()])
+        .unwrap();
     let key = made.signing_key.serialize_der().try_into().unwrap();
     #[expect(deprecated, reason = "ring is the client's provider too")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());

@@ -1,0 +1,121 @@
+//! What a program must be told in order to use the proxy. These functions read and write files.
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use lictor_core::Secrets;
+use lictor_layers::Secret;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use secrecy::ExposeSecret;
+
+use super::authority::{Signer, certificate_path};
+use crate::HostError;
+use crate::config::{Config, disk};
+use crate::identity::{Kind, generated_token_path};
+
+const PROXY_URL: &[&str] = &[
+    "CARGO_HTTP_PROXY",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "npm_config_https_proxy",
+    "npm_config_proxy",
+];
+const CA_BUNDLE: &[&str] = &[
+    "AWS_CA_BUNDLE",
+    "CARGO_HTTP_CAINFO",
+    "CURL_CA_BUNDLE",
+    "DENO_CERT",
+    "GIT_SSL_CAINFO",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "SSL_CERT_FILE",
+    "npm_config_cafile",
+];
+/// Loopback goes through the proxy too, so nothing is left out.
+const FIXED: &[(&str, &str)] = &[
+    ("GIT_HTTP_PROXY_AUTHMETHOD", "basic"),
+    ("NODE_USE_ENV_PROXY", "1"),
+    ("NO_PROXY", ""),
+    ("no_proxy", ""),
+];
+const IN_USERINFO: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+const PEM_LINE: usize = 48;
+
+/// The certificate of this host's authority, as PEM. It is made if there is none yet.
+pub fn ca_certificate(config: &Config) -> Result<String, HostError> {
+    Ok(Signer::load(&config.state_dir)?.certificate)
+}
+
+/// All that a client should trust, as PEM: this host's authority, and for tunnels, in which it
+/// meets the real server, `extra_ca` and the system's.
+pub fn ca_bundle(config: &Config) -> Result<String, HostError> {
+    let mut bundle = ca_certificate(config)?;
+    let unmarked =
+        config.extra_ca.iter().map(|pem| pem.strip_prefix(b"\xef\xbb\xbf").unwrap_or(pem));
+    let extra = unmarked.flat_map(|pem| CertificateDer::pem_slice_iter(pem).flatten());
+    for certificate in extra.chain(lictor_http::system_roots()) {
+        bundle.push_str("-----BEGIN CERTIFICATE-----\n");
+        bundle.extend(certificate.chunks(PEM_LINE).map(|line| STANDARD.encode(line) + "\n"));
+        bundle.push_str("-----END CERTIFICATE-----\n");
+    }
+    Ok(bundle)
+}
+
+/// The variables for a program that reaches the proxy at `url`, and finds [`ca_bundle`] in the
+/// file `bundle`. They include the credentials' placeholders.
+pub fn environment(config: &Config, url: &str, bundle: &Path) -> BTreeMap<String, String> {
+    let bundle = bundle.to_string_lossy();
+    let urls = PROXY_URL.iter().map(|name| (*name, url));
+    let bundles = CA_BUNDLE.iter().map(|name| (*name, &*bundle));
+    let own = urls.chain(bundles).chain(FIXED.iter().copied());
+    let own = own.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    config.proxy.placeholders.iter().cloned().chain(own).collect()
+}
+
+/// The variables with which `agent` uses the proxy of a `serve`, at `address` or else where the
+/// configuration has it. They hold the agent's token. The bundle is written beside the certificate.
+pub async fn standalone_environment(
+    config: &Config,
+    agent: &str,
+    address: Option<SocketAddr>,
+) -> Result<BTreeMap<String, String>, HostError> {
+    let address = address.or(config.proxy.listen).filter(|address| address.port() != 0);
+    let fix = "the proxy's port is not known; set proxy.listen to a fixed one, or give --address";
+    let mut address = address.ok_or_else(|| HostError::Unfit(fix.into()))?;
+    if address.ip().is_unspecified() {
+        let is_v4 = address.is_ipv4();
+        address.set_ip(if is_v4 { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    let token = token_of(config, agent)?.reveal(&Secrets::new()).await;
+    let token = token.map_err(|why| {
+        HostError::Unfit(format!(
+            "{agent}'s token cannot be read: {why}; start `lictor serve` first"
+        ))
+    })?;
+    let [name, token] =
+        [agent, token.expose_secret().trim()].map(|part| utf8_percent_encode(part, IN_USERINFO));
+
+    let bundle = certificate_path(&config.state_dir).with_file_name("bundle.pem");
+    disk::replace_private(&bundle, ca_bundle(config)?.as_bytes())
+        .map_err(|why| HostError::System(format!("cannot write {}: {why}", bundle.display())))?;
+    Ok(environment(config, &format!("http://{name}:{token}@{address}"), &bundle))
+}
+
+fn token_of(config: &Config, agent: &str) -> Result<Secret, HostError> {
+    let Some(found) = config.agents.iter().find(|one| one.name == agent) else {
+        let known = Vec::from_iter(config.agents.iter().map(|one| one.name.as_str())).join(", ");
+        let message = format!("there is no agent {agent:?}; the configuration has [{known}]");
+        return Err(HostError::Unfit(message));
+    };
+    let generated = || Secret::file(generated_token_path(config, Kind::Agent, agent));
+    Ok(found.token.clone().unwrap_or_else(generated))
+}

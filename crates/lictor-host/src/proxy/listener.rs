@@ -1,0 +1,103 @@
+//! Accepts the proxy's connections, within the limits.
+#![allow(clippy::disallowed_types, reason = "the proxy's socket adapter")]
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::{sleep, timeout};
+use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::Clients;
+use super::exchange::Visit;
+use super::replies::{self, Response};
+use super::socket::{Socket, Unframed};
+use crate::Host;
+
+/// The most that a request's line and headers may take.
+pub(super) const HEAD_BYTES: usize = 128 << 10;
+/// How many connections past the limit are being told so at once. Any more are just closed.
+const TURNING_AWAY: usize = 256;
+const TURN_AWAY_WAIT: Duration = Duration::from_secs(2);
+
+/// Serves the proxy on `socket`. At `stop` it closes that, and completes once what is under way
+/// has ended. Dropping the future cuts every connection.
+pub(crate) async fn serve(
+    host: Host,
+    socket: TcpListener,
+    clients: Clients,
+    stop: CancellationToken,
+) {
+    let (open, turned_away, cut) =
+        (TaskTracker::new(), TaskTracker::new(), CancellationToken::new());
+    let _cut_when_dropped = cut.clone().drop_guard();
+    while let Some(accepted) = stop.run_until_cancelled(socket.accept()).await {
+        let stream = match accepted {
+            Ok((stream, _)) => stream,
+            Err(error) => {
+                // Most likely out of descriptors, which trying again at once would not mend.
+                tracing::warn!(%error, "the proxy cannot accept a connection");
+                sleep(Duration::from_millis(100)).await;
+                continue;
+            }
+        };
+        if open.len() < host.current().limits.connections {
+            let (host, clients, stop, cut) =
+                (host.clone(), clients.clone(), stop.clone(), cut.clone());
+            let visit = Visit { host, clients, stop, cut, unframed: Unframed::default() };
+            let socket = Socket::new(stream, visit.unframed.clone(), open.token());
+            visit.spawn(converse(socket, visit.clone()));
+        } else if turned_away.len() < TURNING_AWAY {
+            turned_away.spawn(timeout(TURN_AWAY_WAIT, turn_away(stream)));
+        }
+    }
+    drop(socket);
+    open.close();
+    open.wait().await;
+}
+
+async fn converse(socket: Socket, visit: Visit) {
+    let current = visit.host.current();
+    let mut socket = TimeoutWriter::new(socket);
+    socket.set_timeout(current.egress.as_ref().map(|egress| egress.idle_timeout));
+    let (patience, stop) = (current.limits.slow_client, visit.stop.clone());
+    drop(current);
+    serve_http1(Box::pin(socket), patience, &stop, move |request| visit.clone().answer(request))
+        .await;
+}
+
+async fn turn_away(stream: TcpStream) {
+    let busy = |_| async { replies::busy() };
+    serve_http1(stream, TURN_AWAY_WAIT, &CancellationToken::new(), busy).await;
+}
+
+/// Serves one connection, whose client has `patience` to send each request's head.
+pub(super) async fn serve_http1<Answer: Future<Output = Response> + Send + 'static>(
+    io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    patience: Duration,
+    stop: &CancellationToken,
+    answer: impl Fn(http::Request<Incoming>) -> Answer + Send,
+) {
+    let service = service_fn(move |request| {
+        let answer = answer(request);
+        async { Ok::<_, Infallible>(answer.await) }
+    });
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(patience)
+        .max_buf_size(HEAD_BYTES)
+        .serve_connection(TokioIo::new(io), service)
+        .with_upgrades();
+    let mut connection = std::pin::pin!(connection);
+    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        drop(connection.await);
+    }
+}

@@ -1,0 +1,60 @@
+//! The proxy of `serve`, at an address of its own.
+#![allow(clippy::disallowed_types, reason = "the proxy's socket adapter")]
+
+use std::io;
+use std::net::SocketAddr;
+
+use tokio::net::{TcpListener, TcpSocket};
+use tokio_util::sync::CancellationToken;
+
+use super::{Clients, ca_certificate, certificate_path, serve};
+use crate::config::Config;
+use crate::{Host, HostError};
+
+const BACKLOG: u32 = 1024;
+
+/// The socket at `proxy.listen`, if there is that setting.
+pub(crate) struct Listening(Option<TcpListener>);
+
+impl Listening {
+    /// Binds it, and notes in `config` where, so that no rule opens that address.
+    pub(crate) fn bind(config: &mut Config) -> Result<Self, HostError> {
+        let Some(address) = config.proxy.listen else { return Ok(Self(None)) };
+        let bind = || -> io::Result<_> {
+            let socket =
+                if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+            socket.set_reuseaddr(true)?;
+            socket.bind(address)?;
+            Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
+        };
+        let (bound, socket) = bind().map_err(|error| {
+            HostError::System(format!("cannot listen on {address}: {error}; change proxy.listen"))
+        })?;
+        config.proxy.bound = Some(bound);
+        Ok(Self(Some(socket)))
+    }
+
+    pub(crate) fn none() -> Self {
+        Self(None)
+    }
+
+    /// Makes the certificate authority now, since clients need it before they first connect.
+    pub(crate) fn prepare(&self, config: &Config) -> Result<(), HostError> {
+        if self.0.is_some() {
+            ca_certificate(config)?;
+            let path = certificate_path(&config.state_dir);
+            tracing::info!("the proxy's clients must trust the certificate in {}", path.display());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn address(&self) -> Option<SocketAddr> {
+        self.0.as_ref()?.local_addr().ok()
+    }
+
+    pub(crate) async fn serve(self, host: Host, stop: CancellationToken) {
+        if let Some(socket) = self.0 {
+            serve(host, socket, Clients::WithTokens, stop).await;
+        }
+    }
+}
