@@ -108,13 +108,13 @@ Feature: Streams through the proxy flow, and end honestly
       And the call is journaled as "opened, closed"
 
       Examples:
-        | why                          | message          |
-        | the server hangs up          | hang up          |
+        | why                           | message          |
+        | the server hangs up           | hang up          |
         | the agent sends its own token | {token of coder} |
 
   Rule: A stream ends when its permission is withdrawn
 
-    @PXY-31
+    @PXY-31 @guards-withdrawal
     Scenario Outline: After a reload that <does> it, a stream <ends>
       Given coder sends "GET {market}/events" through the proxy, and stays on the line
       And the host is reloaded with the rules:
@@ -129,7 +129,7 @@ Feature: Streams through the proxy flow, and end honestly
         | still allows | allow  | opened         | ends in good order |
         | denies       | deny   | opened, closed | breaks off         |
 
-    @PXY-32
+    @PXY-32 @guards-withdrawal
     Scenario: A WebSocket ends when its rule is taken away
       Given coder sends "GET {market}/socket" through the proxy, as a WebSocket
       When the host is reloaded with the rules:

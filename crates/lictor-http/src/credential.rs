@@ -2,14 +2,14 @@
 
 mod basic;
 
-use http::header::AUTHORIZATION;
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::{HeaderName, HeaderValue};
 use lictor_core::{Action, Failure, Secrets, sabotage};
 use lictor_layers::Secret;
 use lictor_policy::Pattern;
 use secrecy::zeroize::Zeroizing;
 use secrecy::{ExposeSecret, SecretString};
 
+pub(crate) use self::basic::redeem_placeholder;
 use crate::headers;
 
 const SLOT: &str = "{secret}";
@@ -118,27 +118,6 @@ impl Credential {
     pub(crate) fn forget(&self) {
         self.secret.forget();
     }
-}
-
-/// The request's `Authorization` with the secret in it, if that is Basic and its name or password
-/// is the placeholder of a credential that is bound to `resource`.
-pub(crate) async fn redeem_placeholder(
-    all: &[Credential],
-    resource: &str,
-    headers: &HeaderMap,
-    secrets: &Secrets,
-) -> Result<Option<(HeaderName, HeaderValue)>, Failure> {
-    let Some(parts) = basic::presented(headers) else { return Ok(None) };
-    let is_meant =
-        |one: &&Credential| parts.contains(&one.placeholder()) && one.is_bound_to(resource);
-    let Some(credential) = all.iter().find(is_meant) else { return Ok(None) };
-    let (secret, placeholder) = (credential.read(secrets).await?, credential.placeholder());
-    let parts = parts.each_ref().map(|part| match *part == placeholder {
-        true => secret.expose_secret().trim(),
-        false => part.as_str(),
-    });
-    let value = credential.as_header(&basic::encode(&Zeroizing::new(parts.join(":"))))?;
-    Ok(Some((AUTHORIZATION, value)))
 }
 
 impl CredentialBuilder {

@@ -19,6 +19,8 @@ use tokio_rustls::TlsConnector;
 
 use super::market::{Io, cryptography};
 
+const CALL_ID: HeaderName = HeaderName::from_static("lictor-call-id");
+
 /// One request, and the way in which it is sent.
 #[derive(Clone)]
 pub(crate) struct Errand {
@@ -47,7 +49,8 @@ impl Errand {
         self.headers.insert(HeaderName::try_from(name).unwrap(), value.parse().unwrap());
     }
 
-    /// The server's response, or the proxy's to a `CONNECT` that it does not take.
+    /// The server's response, or the proxy's to a `CONNECT` that it does not take. What comes
+    /// through a tunnel is given the tunnel's call id.
     pub(crate) async fn run(self) -> Heard {
         let mut io: Io = Box::new(TcpStream::connect(self.proxy).await.expect("the proxy listens"));
         let authority = self.url.authority().unwrap().as_str();
@@ -65,6 +68,7 @@ impl Errand {
         if response.status() != 200 {
             return (response, None);
         }
+        let tunnel = response.headers().get(CALL_ID).cloned();
         io = Box::new(TokioIo::new(hyper::upgrade::on(response).await.unwrap()));
         let mut certificate = None;
         if self.url.scheme_str() == Some("https") {
@@ -76,7 +80,9 @@ impl Errand {
         if self.version != Version::HTTP_2 {
             *request.uri_mut() = self.url.path_and_query().unwrap().clone().into();
         }
-        (exchange(io, request).await, certificate)
+        let mut response = exchange(io, request).await;
+        response.headers_mut().extend(tunnel.map(|id| (CALL_ID, id)));
+        (response, certificate)
     }
 
     fn signed(&self, mut request: Request<Full<Bytes>>) -> Request<Full<Bytes>> {

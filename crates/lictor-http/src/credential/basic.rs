@@ -2,12 +2,37 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use http::HeaderMap;
 use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use lictor_core::{Failure, Secrets};
+use secrecy::ExposeSecret;
 use secrecy::zeroize::Zeroizing;
 
+use super::Credential;
+
+/// The request's `Authorization` with the secret in it, if that is Basic and its name or password
+/// is the placeholder of a credential that is bound to `resource`.
+pub(crate) async fn redeem_placeholder(
+    all: &[Credential],
+    resource: &str,
+    headers: &HeaderMap,
+    secrets: &Secrets,
+) -> Result<Option<(HeaderName, HeaderValue)>, Failure> {
+    let Some(parts) = presented(headers) else { return Ok(None) };
+    let is_meant =
+        |one: &&Credential| parts.contains(&one.placeholder()) && one.is_bound_to(resource);
+    let Some(credential) = all.iter().find(is_meant) else { return Ok(None) };
+    let (secret, placeholder) = (credential.read(secrets).await?, credential.placeholder());
+    let parts = parts.each_ref().map(|part| match *part == placeholder {
+        true => secret.expose_secret().trim(),
+        false => part.as_str(),
+    });
+    let value = credential.as_header(&encode(&Zeroizing::new(parts.join(":"))))?;
+    Ok(Some((AUTHORIZATION, value)))
+}
+
 /// The name and the password that a request signs in with, if it uses Basic.
-pub(super) fn presented(headers: &HeaderMap) -> Option<[String; 2]> {
+fn presented(headers: &HeaderMap) -> Option<[String; 2]> {
     let encoded = after_scheme(headers.get(AUTHORIZATION)?.to_str().ok()?)?;
     let pair = String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?;
     let (name, password) = pair.split_once(':')?;

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use http::uri::Scheme;
 use lictor_core::{RefusalCode, Secrets};
 use lictor_http::{Client, ClientBuilder, CompanyProxy, Connected, Relay};
 use lictor_layers::Secret;
@@ -11,7 +12,7 @@ use lictor_policy::{Caller, Rule};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, copy_bidirectional, duplex};
 use tokio::net::TcpStream;
 
-use crate::host::{Host, ending, refusal, text};
+use crate::host::{Host, ending, refusal, request, text};
 use crate::mock::{Mock, certificate, reply};
 
 /// `corp:hunter2-made-up`.
@@ -87,6 +88,35 @@ async fn a_connect_looks_nothing_up_unless_it_is_a_permitted_tunnel() {
     let refused = host.records("refused").await;
     assert_eq!(refused.len(), 7);
     assert_eq!(refused[0]["payload"]["capabilities"][0]["resource"], "https://data.other.test/");
+}
+
+#[tokio::test]
+async fn nothing_inside_a_connect_can_name_another_server() {
+    let host = Host::new([anywhere("http:*")], client().0).await;
+    let connected = relay(&host).connect(Caller::new("coder"), "shop.test:443").await;
+    let Ok(Connected::Inspected(target)) = connected else { panic!("it is {connected:?}") };
+    for (uri, named, server_name, is_taken) in [
+        ("/a", "Shop.test", Some("shop.test"), true),
+        ("https://shop.test/a", "shop.test:443", None, true),
+        ("/a", "shop.test", Some("bank.test"), false),
+        ("/a", "shop.test:8443", None, false),
+        ("/a", "me@shop.test", None, false),
+        ("https://bank.test/a", "shop.test", None, false),
+    ] {
+        let inner = request("GET", uri, &[("host", named)], ());
+        let url =
+            target.url_of(&inner, &Scheme::HTTPS, server_name).ok().map(|url| url.to_string());
+        assert_eq!(url.as_deref(), is_taken.then_some("https://shop.test:443/a"), "{uri} {named}");
+    }
+}
+
+#[tokio::test]
+async fn a_body_past_the_cap_is_too_large_only_if_a_smaller_one_could_be_sent() {
+    let rule = Rule::ask("push").actions(["http:write"]).resources(["https://shop.test/push"]);
+    let host = Host::new([rule], client().0).await;
+    let post = |url| host.send(request("POST", url, &[], vec![0; 17 << 20]));
+    assert_eq!(refusal(post("https://shop.test/push").await), RefusalCode::TooLarge);
+    assert_eq!(refusal(post("https://shop.test/other").await), RefusalCode::PermissionRequired);
 }
 
 #[tokio::test]
