@@ -72,7 +72,7 @@ pub(super) async fn keep(response: &mut Response<Body>, secrets: &Secrets) {
     *response.body_mut() = start.into_body();
     let is_kept = match (whole, Searched::new(response, secrets)) {
         (_, None) => false,
-        (Some(whole), Some(copy)) => copy.of(whole.into()).is_clean().await,
+        (Some(whole), Some(copy)) => copy.of(whole.into()).proves_clean().await,
         (None, Some(stream)) => {
             let body = std::mem::take(response.body_mut());
             *response.body_mut() = Body::from_source(stream.of(body), None);
@@ -157,7 +157,7 @@ impl Searched {
         self
     }
 
-    async fn is_clean(mut self) -> bool {
+    async fn proves_clean(mut self) -> bool {
         while self.decoded.is_some() {
             if self.search().await.is_err() {
                 return false;
