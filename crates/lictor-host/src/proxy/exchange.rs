@@ -19,6 +19,7 @@ use super::replies::{self, Response};
 use super::sign_in::Pass;
 use super::socket::Unframed;
 use super::{Clients, Egress, inspected};
+use crate::identity::Peer;
 use crate::{Host, telemetry};
 
 /// One client's connection, with all that is nested in it.
@@ -26,6 +27,7 @@ use crate::{Host, telemetry};
 pub(super) struct Visit {
     pub(super) host: Host,
     pub(super) clients: Clients,
+    pub(super) peer: Peer,
     /// Asks it to end once it is between requests.
     pub(super) stop: CancellationToken,
     /// Ends it now.
@@ -45,7 +47,7 @@ impl Visit {
             let url = absolute(request.uri());
             return self.forward(&pass, url, request).await;
         }
-        let (caller, egress) = match self.admit(&pass) {
+        let (caller, egress) = match self.admit(&pass).await {
             Ok(admitted) => admitted,
             Err(response) => return *response,
         };
@@ -63,7 +65,7 @@ impl Visit {
         url: Result<Uri, Refusal>,
         request: Request<Incoming>,
     ) -> Response {
-        let (caller, egress) = match self.admit(pass) {
+        let (caller, egress) = match self.admit(pass).await {
             Ok(admitted) => admitted,
             Err(response) => return *response,
         };
@@ -79,8 +81,8 @@ impl Visit {
         response
     }
 
-    fn admit(&self, pass: &Pass) -> Result<(Caller, Arc<Egress>), Box<Response>> {
-        let caller = pass.caller(&self.host).map_err(replies::challenge)?;
+    async fn admit(&self, pass: &Pass) -> Result<(Caller, Arc<Egress>), Box<Response>> {
+        let caller = pass.caller(&self.host, self.peer).await?;
         let absent =
             || replies::problem(StatusCode::SERVICE_UNAVAILABLE, "This host has no proxy.");
         Ok((caller, self.host.current().egress.clone().ok_or_else(absent)?))

@@ -20,6 +20,7 @@ use super::exchange::Visit;
 use super::replies::{self, Response};
 use super::socket::{Socket, Unframed};
 use crate::Host;
+use crate::identity::Peer;
 
 /// The most that a request's line and headers may take.
 pub(super) const HEAD_BYTES: usize = 128 << 10;
@@ -39,8 +40,8 @@ pub(crate) async fn serve(
         (TaskTracker::new(), TaskTracker::new(), CancellationToken::new());
     let _cut_when_dropped = cut.clone().drop_guard();
     while let Some(accepted) = stop.run_until_cancelled(socket.accept()).await {
-        let stream = match accepted {
-            Ok((stream, _)) => stream,
+        let (stream, peer) = match accepted {
+            Ok((stream, from)) => (stream, Peer::at(from.ip())),
             Err(error) => {
                 // Most likely out of descriptors, which trying again at once would not mend.
                 tracing::warn!(%error, "the proxy cannot accept a connection");
@@ -51,7 +52,7 @@ pub(crate) async fn serve(
         if open.len() < host.current().limits.connections {
             let (host, clients, stop, cut) =
                 (host.clone(), clients.clone(), stop.clone(), cut.clone());
-            let visit = Visit { host, clients, stop, cut, unframed: Unframed::default() };
+            let visit = Visit { host, clients, peer, stop, cut, unframed: Unframed::default() };
             let socket = Socket::new(stream, visit.unframed.clone(), open.token());
             visit.spawn(converse(socket, visit.clone()));
         } else if turned_away.len() < TURNING_AWAY {

@@ -1,14 +1,17 @@
 //! Whose request it is, by its `Proxy-Authorization`.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use http::header::{AUTHORIZATION, PROXY_AUTHORIZATION};
+use http::header::{PROXY_AUTHORIZATION, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue};
 use lictor_policy::Caller;
 
 use super::Clients;
-use crate::identity::Identity;
-use crate::{Host, rest};
+use super::replies::{self, Response};
+use crate::Host;
+use crate::identity::{AuthError, Identity, Peer};
 
 const NO_TOKEN: &str = "Send Proxy-Authorization: Bearer TOKEN, or Basic with the agent's name and \
     token, as in http://AGENT:TOKEN@ADDRESS.";
@@ -18,8 +21,7 @@ const NO_TOKEN: &str = "Send Proxy-Authorization: Bearer TOKEN, or Basic with th
 pub(super) enum Pass {
     Unneeded(Caller),
     Missing,
-    /// The token as every other door takes it, and the name that came with it.
-    Token(HeaderMap, Option<String>),
+    Token { token: String, name: Option<String>, was_admitted: AtomicBool },
 }
 
 impl Pass {
@@ -31,29 +33,48 @@ impl Pass {
         }
     }
 
-    fn read(mut bearer: HeaderValue) -> Option<Self> {
-        let (scheme, encoded) = bearer.to_str().ok()?.split_once(' ')?;
-        let mut name = None;
-        if scheme.eq_ignore_ascii_case("basic") {
-            let pair = String::from_utf8(STANDARD.decode(encoded.trim()).ok()?).ok()?;
-            let (agent, token) = pair.split_once(':')?;
-            (name, bearer) = (Some(agent.to_owned()), format!("Bearer {token}").try_into().ok()?);
-        }
-        Some(Self::Token(HeaderMap::from_iter([(AUTHORIZATION, bearer)]), name))
+    fn read(shown: HeaderValue) -> Option<Self> {
+        let (scheme, rest) = shown.to_str().ok()?.split_once(' ')?;
+        let (name, token) = if scheme.eq_ignore_ascii_case("basic") {
+            let pair = String::from_utf8(STANDARD.decode(rest.trim()).ok()?).ok()?;
+            let (name, token) = pair.split_once(':')?;
+            (Some(name.to_owned()), token.to_owned())
+        } else {
+            scheme.eq_ignore_ascii_case("bearer").then(|| (None, rest.trim().to_owned()))?
+        };
+        Some(Self::Token { token, name, was_admitted: AtomicBool::new(false) })
     }
 
     /// The caller, or what to tell a client that is none.
-    pub(super) fn caller(&self, host: &Host) -> Result<Caller, &'static str> {
-        let (bearer, name) = match self {
+    pub(super) async fn caller(&self, host: &Host, peer: Peer) -> Result<Caller, Box<Response>> {
+        let (token, name, was_admitted) = match self {
             Self::Unneeded(caller) => return Ok(caller.clone()),
-            Self::Missing => return Err(NO_TOKEN),
-            Self::Token(bearer, name) => (bearer, name.as_deref()),
+            Self::Missing => return Err(replies::challenge(NO_TOKEN).into()),
+            Self::Token { token, name, was_admitted } => (token, name.as_deref(), was_admitted),
         };
-        match rest::authenticate(host, bearer) {
-            Ok(Identity::Agent(caller)) if name.is_none_or(|name| name == caller.agent()) => {
+        let identity = match was_admitted.load(Relaxed) {
+            true => host.reauthenticate(token).await,
+            false => host.authenticate(token, peer).await,
+        };
+        match identity.map_err(turned_away)? {
+            Identity::Agent(caller) if name.is_none_or(|name| name == caller.agent()) => {
+                was_admitted.store(true, Relaxed);
                 Ok(caller)
             }
-            _ => Err("That is not the token of one of this host's agents, or not the named one's."),
+            _ => {
+                Err(replies::challenge("That is no agent's token, or not the named one's.").into())
+            }
         }
     }
+}
+
+fn turned_away(error: AuthError) -> Box<Response> {
+    if error.status() == http::StatusCode::UNAUTHORIZED {
+        return replies::challenge(&error.to_string()).into();
+    }
+    let mut response = replies::problem(error.status(), &error.to_string());
+    if let AuthError::Limited { seconds } = error {
+        response.headers_mut().insert(RETRY_AFTER, seconds.into());
+    }
+    response.into()
 }
