@@ -15,6 +15,7 @@ mod journal;
 mod listings;
 mod mcp;
 mod own_host;
+pub(crate) mod proxy;
 mod questions;
 mod secrets;
 mod services;

@@ -57,6 +57,7 @@ pub(crate) struct World {
     pub(crate) events: Option<Exchange>,
     pub(crate) connections: Vec<TcpStream>,
     pub(crate) store_lock: Option<rusqlite::Connection>,
+    pub(crate) proxy: crate::steps::proxy::ProxyScene,
     mocks: HashMap<String, Mock>,
     pub(crate) scratch: Scratch,
 }

@@ -57,6 +57,9 @@ pub(crate) enum Command {
     Budgets(Desk<Budgets>),
     /// Give an agent an MCP address that needs no token, and revoke it
     Connectors(Desk<Connectors>),
+    /// Print what a program needs in order to use the egress proxy
+    #[command(subcommand)]
+    Proxy(crate::commands::Proxy),
     /// Export or verify the journal
     #[command(subcommand)]
     Audit(Audit),

@@ -9,6 +9,7 @@ mod connectors;
 mod explain;
 mod mcp;
 mod policy;
+mod proxy;
 mod questions;
 mod serve;
 mod setup;
@@ -16,6 +17,7 @@ mod setup;
 use lictor_host::config::Source;
 
 pub(crate) use self::policy::Policy;
+pub(crate) use self::proxy::Proxy;
 pub(crate) use self::questions::Questions;
 use crate::args::{Cli, Command};
 use crate::stop::Stop;
@@ -38,6 +40,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Grants(desk) => books::grants(&source, desk).await,
         Command::Budgets(desk) => books::budgets(&source, desk).await,
         Command::Connectors(desk) => connectors::run(&source, desk).await,
+        Command::Proxy(command) => proxy::run(&source, command).await,
         Command::Audit(audit) => audit::run(&source, audit).await,
         Command::Accept(accept) => accept::run(accept).await,
     }

@@ -19,6 +19,8 @@ impl Action {
     pub const HTTP_READ: Self = Self::from_static("http:read");
     /// An HTTP request with any other method.
     pub const HTTP_WRITE: Self = Self::from_static("http:write");
+    /// A connection to a host and port, whose bytes are not inspected.
+    pub const NET_CONNECT: Self = Self::from_static("net:connect");
     /// Calling a tool of an upstream MCP server.
     pub const TOOL_CALL: Self = Self::from_static("tool:call");
     /// Getting a prompt from an upstream MCP server.

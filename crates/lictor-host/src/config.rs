@@ -15,6 +15,7 @@ mod mcp;
 mod members;
 mod places;
 mod presets;
+mod proxy;
 mod references;
 mod rules;
 mod schema;
@@ -40,6 +41,7 @@ pub use self::error::{ConfigError, Origin};
 pub use self::identity::IdentityConfig;
 pub use self::mcp::McpConfig;
 pub use self::presets::Preset;
+pub use self::proxy::ProxyConfig;
 pub use self::surroundings::Surroundings;
 pub use self::telemetry::{Collector, LogFormat, TelemetryConfig};
 pub use self::trust::{init, init_in, trust, trust_in};
@@ -97,6 +99,8 @@ pub struct Config {
     pub http_timeout: Duration,
     /// The PEM text of each file of further certificate authorities.
     pub extra_ca: Vec<Vec<u8>>,
+    /// The egress proxy, and the company proxy.
+    pub proxy: ProxyConfig,
     /// Logs, traces and metrics.
     pub telemetry: TelemetryConfig,
     /// What no agent may read or write. Some of it may not exist.

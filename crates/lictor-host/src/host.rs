@@ -19,6 +19,7 @@ use tokio::sync::watch;
 use crate::config::{Config, ConfigError, DoorLimits, McpConfig};
 use crate::identity::{Identities, IdentityError};
 use crate::keys::Keys;
+use crate::proxy::Egress;
 use crate::telemetry::{Telemetry, TelemetryError};
 use crate::{state, tools};
 
@@ -70,6 +71,8 @@ pub(crate) struct Composition {
     pub(crate) tools: Tools,
     /// The same through every reload, which changes only what it holds.
     pub(crate) upstreams: Upstreams,
+    /// Nothing, for an administrative command.
+    pub(crate) egress: Option<Arc<Egress>>,
     pub(crate) limits: DoorLimits,
     secrets: Vec<Secret>,
     pub(crate) mcp: McpConfig,
@@ -103,6 +106,7 @@ impl Ingredients {
         let mut client = Client::builder().timeout(config.http_timeout).protect(listener);
         // Under `lictor mcp` this is another process's, and no less the host's own.
         client = client.protect(config.listen);
+        client = config.proxy.equip(client, secrets);
         client = config.extra_ca.iter().fold(client, |client, pem| client.extra_ca(pem));
         client =
             config.credentials.iter().cloned().fold(client, |client, one| client.credential(one));
@@ -121,6 +125,7 @@ impl Ingredients {
     }
 
     fn compose(self, kernel: &Kernel, config: &Config, upstreams: Upstreams) -> Composition {
+        let egress = Some(Egress::new(self.client.clone(), kernel, config));
         let files = tools::files(&self.workspace.guard(kernel));
         let http = tools::http(&self.client.guard_fetch(kernel));
         let tools =
@@ -130,6 +135,7 @@ impl Ingredients {
             identities: self.identities,
             tools,
             upstreams,
+            egress,
             limits: config.limits,
             secrets: config.secrets.clone(),
             mcp: config.mcp.clone(),
@@ -186,6 +192,7 @@ impl Host {
             identities: identities.and_agents_by_name(config),
             tools,
             upstreams: Upstreams::new(&kernel),
+            egress: None,
             secrets: Vec::new(),
             limits: config.limits,
             mcp: config.mcp.clone(),

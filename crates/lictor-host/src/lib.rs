@@ -13,6 +13,7 @@ mod keys;
 mod mcp;
 mod numbers;
 mod openapi;
+pub mod proxy;
 pub mod rest;
 mod server;
 mod state;

@@ -17,7 +17,7 @@ use self::listener::Listener;
 use self::signals::{Signal, Signals};
 use crate::config::{Config, Source};
 use crate::identity::Identities;
-use crate::{Host, HostError, mcp, telemetry};
+use crate::{Host, HostError, mcp, proxy, telemetry};
 
 /// A host that is listening, and will answer once it is [run](Self::run).
 pub struct Server {
@@ -25,6 +25,7 @@ pub struct Server {
     source: Source,
     config: Config,
     listener: Listener,
+    proxy: proxy::Listening,
     signals: Signals,
     audience: Audience,
 }
@@ -54,19 +55,27 @@ impl Server {
     async fn start_for(
         audience: Audience,
         source: Source,
-        config: Config,
+        mut config: Config,
     ) -> Result<Self, HostError> {
         let (secrets, signals) = (Secrets::new(), Signals::catch()?);
         let telemetry = telemetry::init(&config.telemetry, &secrets)?;
         let started = async {
             let identities = admit(&audience, &config, &secrets).await?;
             let listener = Listener::bind(audience.address(&config))?;
+            let proxy = match audience {
+                Audience::Network => proxy::Listening::bind(&mut config)?,
+                _ => proxy::Listening::none(),
+            };
             let address = listener.address();
             let ingredients = audience.ingredients(&config, identities, address, &secrets).await?;
-            Ok((Host::start(&config, ingredients, secrets, telemetry.clone()).await?, listener))
+            let host = Host::start(&config, ingredients, secrets, telemetry.clone()).await?;
+            proxy.prepare(&config)?;
+            Ok((host, listener, proxy))
         };
         match started.await {
-            Ok((host, listener)) => Ok(Self { host, source, config, listener, signals, audience }),
+            Ok((host, listener, proxy)) => {
+                Ok(Self { host, source, config, listener, proxy, signals, audience })
+            }
             Err(error) => {
                 // The warnings that are still queued may be what explains the error.
                 telemetry.shutdown().await;
@@ -80,6 +89,11 @@ impl Server {
         self.listener.address()
     }
 
+    /// Where the egress proxy listens, if it does.
+    pub fn proxy_address(&self) -> Option<SocketAddr> {
+        self.proxy.address()
+    }
+
     /// The configuration in force.
     pub fn config(&self) -> &Config {
         &self.config
@@ -88,7 +102,7 @@ impl Server {
     /// Serves until SIGTERM, SIGINT or the end of piped input, then drains. SIGHUP reloads the
     /// configuration.
     pub async fn run(self) {
-        let Self { host, source, mut config, listener, mut signals, audience } = self;
+        let Self { host, source, mut config, listener, proxy, mut signals, audience } = self;
         let (address, runner) = (listener.address(), host.clone());
         tokio::spawn(lictor_tools::run_approved(host.kernel.clone(), move |agent| {
             let current = runner.current();
@@ -100,6 +114,7 @@ impl Server {
         if let Audience::Piped(agent) = &audience {
             piped.spawn(mcp::serve_standard_streams(host.clone(), agent.clone(), stop.clone()));
         }
+        piped.spawn(proxy.serve(host.clone(), stop.clone()));
         piped.close();
 
         while stop.run_until_cancelled(signals.next()).await == Some(Signal::Reload) {
@@ -166,10 +181,12 @@ async fn reload(
 ) -> Result<Config, HostError> {
     let source = source.clone();
     let loaded = tokio::task::spawn_blocking(move || Config::load(&source)).await;
-    let new = loaded.map_err(|error| HostError::System(error.to_string()))??;
+    let mut new = loaded.map_err(|error| HostError::System(error.to_string()))??;
+    new.proxy.bound = old.proxy.bound;
     let fixed = [
         ("the configuration's file", old.file.is_some() && new.file.is_none()),
         ("server.listen", new.listen != old.listen),
+        ("proxy.listen", new.proxy.listen != old.proxy.listen),
         ("store.dir", new.state_dir != old.state_dir),
         ("workspace.root", new.workspace != old.workspace),
     ];

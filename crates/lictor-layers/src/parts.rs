@@ -223,6 +223,11 @@ impl<'a> Insides<'a> {
         self.wait(self.store().keyed(self.0.key_of(caller, key))).await
     }
 
+    /// Journals the refusal of something that no stack can take.
+    pub async fn refuse(self, caller: Caller, refusal: Refusal) -> Error {
+        Ticket::new(self.0, caller).refuse(refusal).await
+    }
+
     /// The policy in force.
     pub fn policy(self) -> Arc<Policy> {
         self.0.policy()

@@ -2,6 +2,7 @@
 
 mod command;
 mod endpoint;
+mod origin;
 mod path;
 mod readings;
 mod resource;

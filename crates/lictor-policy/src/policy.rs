@@ -4,6 +4,7 @@ mod approvals;
 mod builder;
 mod decide;
 mod ledger;
+mod passage;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use serde_json::Value;
 
 pub use self::approvals::grant_covers;
 pub use self::builder::PolicyBuilder;
+pub use self::passage::Passage;
 use crate::budget::CheckedBudget;
 use crate::index::Index;
 use crate::rule::CheckedRule;

@@ -38,7 +38,7 @@ pub(crate) struct Selector {
     pub(crate) actions: Vec<Action>,
     /// Each written pattern, once for every syntax of these actions that it fits.
     pub(crate) resources: Vec<Pattern>,
-    except: Vec<Pattern>,
+    pub(crate) except: Vec<Pattern>,
     pub(crate) agents: Option<BTreeSet<String>>,
 }
 

@@ -64,7 +64,7 @@ impl Host {
     }
 
     /// An id is given only until the child is reaped, so it is never another process's.
-    fn pid(&self) -> Pid {
+    pub(crate) fn pid(&self) -> Pid {
         let id = self.child.id().expect("the host has stopped");
         Pid::from_raw(id.cast_signed()).unwrap()
     }

@@ -18,6 +18,7 @@ impl World {
     async fn value_of(&mut self, name: &str) -> Option<String> {
         Some(match name {
             "shop" | "bank" | "collector" | "depot" | "switched-off" => self.mock(name).url.clone(),
+            market if market.starts_with("market") => self.proxy.address_of(market)?,
             "host" => self.host().await.url(),
             "workspace" => self.scratch.workspace().display().to_string(),
             "outside" => self.scratch.path("../outside").display().to_string(),

@@ -14,6 +14,7 @@ pub(super) async fn run(source: Source) -> Result<(), Stop> {
     let config = settings::load(&source)?;
     let server = Server::start(source.clone(), config).await?;
     // Nobody may be reading, and that is no reason to stop serving.
+    drop(server.proxy_address().map(|address| output::say(format!("proxy on http://{address}"))));
     drop(output::say(format!("listening on http://{}", server.address())));
     // A collector of JSON logs would choke on it.
     if server.config().telemetry.log_format == LogFormat::Text {

@@ -4,3 +4,4 @@
 
 mod mcp;
 mod openapi;
+mod proxy;

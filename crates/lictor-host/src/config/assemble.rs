@@ -43,7 +43,8 @@ pub(super) fn assemble(
         people.push(members::person(name, person, &mut references)?);
     }
     let rules = CheckedPolicy::new(&settings, layers)?;
-    let bound = credentials::bind(&settings.credentials, &mut references)?;
+    let mut bound = credentials::bind(&settings.credentials, &mut references)?;
+    let proxy = super::proxy::check(&settings, &mut bound, &mut references)?;
     let upstreams = upstreams::check(&settings, &mut references)?;
     let extra_ca = credentials::authorities(&settings.http.extra_ca, &mut references)?;
     let telemetry = telemetry::check(&settings.telemetry, &extra_ca, &mut references)?;
@@ -74,6 +75,7 @@ pub(super) fn assemble(
         upstreams,
         http_timeout: settings.http.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),
         extra_ca,
+        proxy,
         telemetry,
         protected: Vec::from_iter(protected),
         protected_from_writes: Vec::from_iter(protected_from_writes),

@@ -28,13 +28,14 @@ pub(super) const SECTIONS: &[&str] = &[
     "credentials",
     "upstreams",
     "http",
+    "proxy",
     "limits",
     "telemetry",
 ];
 /// The lists of tables, which come from files only.
 pub(super) const LISTS: &[&str] = &["rules", "budgets"];
 /// Sections for services that this version does not have.
-pub(super) const ABSENT_SECTIONS: &[&str] = &["proxy", "seats", "sandbox", "notify", "evaluators"];
+pub(super) const ABSENT_SECTIONS: &[&str] = &["seats", "sandbox", "notify", "evaluators"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -54,6 +55,7 @@ pub(super) struct Settings {
     pub(super) budgets: Vec<Budget>,
     pub(super) upstreams: BTreeMap<String, Upstream>,
     pub(super) http: Http,
+    pub(super) proxy: super::proxy::Proxy,
     pub(super) limits: Limits,
     pub(super) telemetry: Telemetry,
 }
@@ -158,6 +160,7 @@ pub(super) struct Credential {
     #[serde(default)]
     pub(super) allow_cleartext: bool,
     pub(super) refresh: Option<Period>,
+    pub(super) placeholder_env: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -182,6 +185,10 @@ pub(super) struct Http {
     pub(super) timeout: Option<Wait>,
     #[serde(default)]
     pub(super) extra_ca: Vec<String>,
+    pub(super) proxy: Option<String>,
+    pub(super) proxy_credentials: Option<Reference>,
+    #[serde(default)]
+    pub(super) no_proxy: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]

@@ -46,7 +46,7 @@ fn a_bad_variable_is_named() {
         ("LICTOR_WORKSPACE__ROOT", "gone", "is not a directory"),
         ("LICTOR_AGENTS__A__TOKEN", "hunter2", "{ env = \"NAME\" }"),
         ("LICTOR_RULES__0__EFFECT", "allow", "rules come from files only"),
-        ("LICTOR_PROXY__LISTEN", "x", "does not have \"proxy\""),
+        ("LICTOR_PROXY__LISTEN", "x", "write an IP address and a port"),
     ] {
         let complaint = Site::new().with(name, value).complaint("[http]\ntimeout = '1s'");
         assert_has(&complaint, &format!("the variable {name}: "));
