@@ -1,0 +1,144 @@
+//! An operator's own program, confined as an agent's commands are.
+//!
+//! It is a call like any other, in the journal and under budgets, except that it needs no
+//! `proc:spawn` rule. Never let an agent reach this.
+
+use std::future::{pending, ready};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use lictor_core::{CallId, Error};
+use lictor_layers::{Handle, Parent};
+use lictor_sandbox::{Child, Signal, Stdio};
+use tokio::net::unix::pipe;
+use tokio::sync::oneshot;
+use tokio_util::sync::DropGuard;
+use tower::ServiceExt;
+
+use crate::guard::Ready;
+use crate::sandbox::Listeners;
+use crate::{Command, Commands, Extras, Output, Wish};
+
+/// What to start. Begin with [`Launch::new`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The program, which is looked for as an agent's would be, and its arguments.
+    pub argv: Vec<String>,
+    /// A directory of the workspace. Left out, its root.
+    pub cwd: Option<String>,
+    /// Its standard streams.
+    pub stdio: Stdio,
+    /// Its further variables, files and ports.
+    pub extras: Extras,
+    /// How long it may run.
+    pub time: Duration,
+}
+
+impl Launch {
+    /// A program that starts in the workspace's root, and may run for 30 days.
+    pub fn new(argv: Vec<String>, stdio: Stdio) -> Self {
+        let time = Duration::from_hours(30 * 24);
+        Self { argv, cwd: None, stdio, extras: Extras::default(), time }
+    }
+}
+
+/// A program that has started. Dropping this ends it.
+#[non_exhaustive]
+pub struct Running {
+    /// Its call.
+    pub call_id: CallId,
+    /// The name of the provider that confines it.
+    pub provider: String,
+    /// See [`Snapshot::warnings`](crate::Snapshot::warnings).
+    pub warnings: Vec<String>,
+    /// Its input, if that is a pipe.
+    pub stdin: Option<pipe::Sender>,
+    /// Its output, if that is a pipe.
+    pub stdout: Option<pipe::Receiver>,
+    /// Its errors, if they are a pipe.
+    pub stderr: Option<pipe::Receiver>,
+    /// A listener for each of its ports, in order.
+    pub listeners: Listeners,
+    child: Arc<Child>,
+    outcome: Outcome,
+    _cancel: DropGuard,
+}
+
+type Outcome = Shared<BoxFuture<'static, Result<Output, Error>>>;
+
+impl Running {
+    /// Sends a signal to its process group.
+    pub fn signal(&self, signal: Signal) {
+        self.child.signal(signal);
+    }
+
+    /// Sends TERM to all its processes, and later KILL.
+    pub fn cancel(&self) {
+        self.child.cancel();
+    }
+
+    /// How it ended, once that is journaled. The result holds none of what it wrote.
+    pub fn wait(&self) -> impl Future<Output = Result<Output, Error>> + Send + use<> {
+        self.outcome.clone()
+    }
+}
+
+/// Starts the program as the handle's caller, and returns once it is executing.
+pub async fn launch(commands: Handle<Commands>, launch: Launch) -> Result<Running, Error> {
+    let Launch { argv, cwd, stdio, extras, time } = launch;
+    let (tell, told) = oneshot::channel();
+    let mut command = Command::new(Wish { cwd, ..Wish::argv(argv) });
+    command.handover = Some(Handover { stdio: Some(stdio), extras, time, tell });
+    let cancel = command.cancel.clone().drop_guard();
+    let outcome = commands.oneshot(command).boxed().shared();
+    // A call that completes has started its program first.
+    let failed = outcome.clone().then(|outcome| match outcome {
+        Ok(_) => pending().left_future(),
+        Err(error) => ready(error).right_future(),
+    });
+    let started = tokio::select! {
+        biased;
+        Ok(started) = told => started,
+        error = failed => return Err(error),
+    };
+    Ok(started(outcome, cancel))
+}
+
+type Started = Box<dyn FnOnce(Outcome, DropGuard) -> Running + Send>;
+
+/// What an operator's call carries in, and how the started program comes back out.
+pub(crate) struct Handover {
+    pub(crate) stdio: Option<Stdio>,
+    pub(crate) extras: Extras,
+    pub(crate) time: Duration,
+    tell: oneshot::Sender<Started>,
+}
+
+impl Handover {
+    pub(crate) fn give(self, mut child: Child, call: &Parent, ready: &Ready) -> Arc<Child> {
+        let (stdin, stdout, stderr) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let listeners = std::mem::take(&mut child.listeners);
+        let (call_id, provider) = (call.call_id(), ready.provider.name().to_owned());
+        let (warnings, kept) = (ready.snapshot.warnings(), Arc::new(child));
+        let child = Arc::clone(&kept);
+        let running = move |outcome, _cancel| Running {
+            call_id,
+            provider,
+            warnings,
+            stdin,
+            stdout,
+            stderr,
+            listeners,
+            child,
+            outcome,
+            _cancel,
+        };
+        // If nobody listens, the call has been cancelled too.
+        drop(self.tell.send(Box::new(running)));
+        kept
+    }
+}
