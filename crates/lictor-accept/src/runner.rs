@@ -2,11 +2,12 @@
 
 mod dispatch;
 mod junit;
+mod needs;
 mod report;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -40,10 +41,10 @@ impl Machine {
     }
 
     /// The verdict on a scenario that cannot run here.
-    fn turns_away(self, scenario: &Scenario) -> Option<Verdict> {
-        let cannot = !self.is_linux && scenario.tags.iter().any(|tag| tag == "needs-linux");
+    fn turns_away(self, scenario: &Scenario, unmet: &BTreeSet<String>) -> Option<Verdict> {
+        let need = needs::of(scenario).find(|need| unmet.contains(*need))?;
         let verdict = if self.is_ci { Verdict::Failed } else { Verdict::Skipped };
-        cannot.then(|| verdict("it cannot run on this machine: it needs Linux".into()))
+        Some(verdict(format!("it cannot run on this machine: it needs {need}")))
     }
 }
 
@@ -66,7 +67,7 @@ pub(crate) async fn run(
     let junit = junit.transpose()?;
 
     let mut report = Report::new(output);
-    let selected = select(&mut features, tags.as_ref(), machine, &mut report);
+    let selected = select(&mut features, tags.as_ref(), machine, &binary, &mut report).await;
     let expected = report.entries().len() + selected;
     follow(start(features, binary, settings.fail_fast), &mut report).await;
 
@@ -85,18 +86,23 @@ pub(crate) async fn run(
 }
 
 /// Leaves only the scenarios to run, and counts them.
-fn select(
+async fn select(
     features: &mut [Feature],
     tags: Option<&TagOperation>,
     machine: Machine,
+    binary: &Path,
     report: &mut Report<'_>,
 ) -> usize {
+    for list in features.iter_mut().flat_map(specification::lists) {
+        list.retain(|scenario| tags.is_none_or(|tags| tags.eval(&scenario.tags)));
+    }
+    let needed = features.iter().flat_map(specification::scenarios).flat_map(needs::of).collect();
+    let unmet = needs::unmet(needed, machine.is_linux, binary).await;
     for feature in features.iter_mut() {
         let title = feature.name.clone();
         for list in specification::lists(feature) {
-            list.retain(|scenario| tags.is_none_or(|tags| tags.eval(&scenario.tags)));
             for scenario in mem::take(list) {
-                match machine.turns_away(&scenario) {
+                match machine.turns_away(&scenario, &unmet) {
                     Some(verdict) => report.add(&title, &scenario, verdict, Instant::now()),
                     None => list.push(scenario),
                 }

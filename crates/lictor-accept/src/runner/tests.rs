@@ -103,6 +103,14 @@ async fn a_scenario_that_cannot_run_is_named_and_fails_in_ci() {
 }
 
 #[tokio::test]
+async fn a_scenario_may_need_a_program() {
+    let body = scenario("@AB-1 @needs-sh", PASSES) + &scenario("@AB-2 @needs-no-such", PASSES);
+    let (summary, output) = outcome(&body, settings(), LINUX).await;
+    assert_eq!(summary.unwrap().skipped, ["AB-2"]);
+    assert!(output.contains("it needs no-such"), "{output}");
+}
+
+#[tokio::test]
 async fn fail_fast_starts_nothing_after_a_failure() {
     let body = String::from_iter((1..=100).map(|id| scenario(&format!("@AB-{id}"), FAILS)));
     let (summary, _) = outcome(&body, Settings { fail_fast: true, ..settings() }, LINUX).await;
