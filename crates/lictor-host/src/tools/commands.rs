@@ -37,8 +37,7 @@ impl JsonSchema for Arguments {
 }
 
 pub(crate) fn commands(service: &Guarded<Commands>) -> Tool {
-    let description = "Run a command in a sandbox, with no input. Give argv or shell. Any exit \
-                       code, or a timeout, counts as completed.";
+    let description = "Run argv or shell in a sandbox. Any exit code or timeout is completed.";
     let request =
         |Arguments(wish), observer: Observer| Command::new(wish).cancelled_by(observer.cancel);
     Tool::observed("run_command", description, service, request)

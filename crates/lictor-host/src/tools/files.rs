@@ -10,17 +10,17 @@ use serde::Deserialize;
 const READ: &str = "Read a file. A large one comes in pages.";
 const WRITE: &str = "Create or replace a file, and any missing directories.";
 const EDIT: &str = "Replace one piece of text in a file.";
-const LIST: &str = "List what you may read in a directory.";
-const SEARCH: &str = "Find the lines that match, in files you may read.";
+const LIST: &str = "List a directory.";
+const SEARCH: &str = "Find matching lines in files.";
 const MOVE: &str = "Move or rename a file or a directory.";
 const DELETE: &str = "Delete a file, or a directory and all in it.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Read {
-    /// The file, relative to the workspace.
+    /// A path in the workspace.
     path: String,
-    /// The byte to start at: the next_offset of the page before.
+    /// The last page's next_offset.
     offset: Option<u64>,
     /// The most bytes to return.
     limit: Option<u64>,
@@ -29,7 +29,7 @@ struct Read {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Write {
-    /// The file, relative to the workspace.
+    /// A path in the workspace.
     path: String,
     /// Its whole new text.
     content: String,
@@ -38,20 +38,20 @@ struct Write {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Edit {
-    /// The file, relative to the workspace.
+    /// A path in the workspace.
     path: String,
-    /// The exact text to replace. It must occur once.
+    /// Exact text that occurs once.
     old: String,
-    /// The text to put in its place.
+    /// Its replacement.
     new: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct List {
-    /// The directory, relative to the workspace, which is itself ".".
+    /// The workspace itself is ".".
     path: String,
-    /// The `next` of the page before.
+    /// The last page's next.
     after: Option<String>,
 }
 
@@ -60,23 +60,23 @@ struct List {
 struct Search {
     /// A regular expression.
     pattern: String,
-    /// The file or directory to search. Left out, the whole workspace.
+    /// Left out, the whole workspace.
     path: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Move {
-    /// The file or directory, relative to the workspace.
+    /// A path in the workspace.
     from: String,
-    /// Its new path, where nothing may exist yet.
+    /// A path that is not taken.
     to: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Delete {
-    /// The file or directory, relative to the workspace.
+    /// A path in the workspace.
     path: String,
 }
 

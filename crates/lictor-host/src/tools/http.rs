@@ -27,7 +27,7 @@ impl JsonSchema for Arguments {
                 "headers": {
                     "type": "object",
                     "additionalProperties": {"type": "string"},
-                    "description": "Header names and values. Send no credentials.",
+                    "description": "Send no credentials.",
                 },
                 "body": {"type": "string", "description": "The body, as text."},
             },
@@ -38,8 +38,7 @@ impl JsonSchema for Arguments {
 }
 
 pub(crate) fn http(service: &Guarded<Fetch>) -> Tool {
-    let description = "Send an HTTP request. The host adds credentials itself, and follows the \
-                       redirects that are allowed. Any HTTP status counts as completed.";
+    let description = "Send an HTTP request. The host adds credentials. Any status is completed.";
     Tool::new("http_request", description, service, |Arguments(request)| request)
         .needs([Action::HTTP_READ, Action::HTTP_WRITE])
 }
