@@ -1,6 +1,7 @@
 Feature: Everyday tools work inside the sandbox
   Threat: ordinary work fails or leaves litter, so people switch the sandbox off.
-  Limit: in a linked worktree, git's settings, hooks and packed references stay read-only.
+  Limit: in a linked worktree, git's settings, hooks and packed references stay read-only, so
+  git may complain that it cannot lock them, though the commit is made.
 
   Rule: The sandbox leaves nothing in the workspace
 
@@ -30,7 +31,6 @@ Feature: Everyday tools work inside the sandbox
       And the file "old/notes" holds "hello"
       When coder runs the line `git add . && mkdir new && git mv old/notes new && git commit -qm second`
       Then the agent's command succeeded
-      And the answer gives "result.stderr" as ""
       And outside the sandbox, `git show --name-only --format=%s` prints "second new/notes"
 
       @needs-bubblewrap

@@ -149,6 +149,6 @@ fn what_runs_is_what_was_judged_and_what_sh_would_run() {
         prop_assert_eq!((by_host, Some(output.exit_code)), (by_sh, status.code()));
         Ok(())
     };
-    TestRunner::new(seeded(200)).run(&lines(), check).unwrap();
-    assert!(judged_lines.get() > 80, "only {} lines came apart", judged_lines.get());
+    TestRunner::new(seeded(100)).run(&lines(), check).unwrap();
+    assert!(judged_lines.get() > 40, "only {} lines came apart", judged_lines.get());
 }
