@@ -17,6 +17,7 @@ mod mcp;
 mod own_host;
 pub(crate) mod proxy;
 mod questions;
+mod sandbox;
 mod secrets;
 mod services;
 mod sign_ins;

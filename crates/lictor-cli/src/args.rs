@@ -40,6 +40,12 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Say how this machine can confine commands, and what that means for each agent
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Say whether an action would be allowed, asked about or denied, and by which rules
     Explain(Explain),
     /// Show the presets, suggest rules from refusals, or try a new policy on past calls

@@ -6,6 +6,7 @@ mod audit;
 mod books;
 mod calls;
 mod connectors;
+mod doctor;
 mod explain;
 mod mcp;
 mod policy;
@@ -32,6 +33,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Init => setup::init(&source),
         Command::Trust => setup::trust(&source),
         Command::Check { json } => setup::check(&source, json),
+        Command::Doctor { json } => doctor::run(&source, json).await,
         Command::Explain(question) => explain::run(&source, question),
         Command::Policy(command) => policy::run(&source, command).await,
         Command::Approvals(desk) => approvals::run(&source, desk).await,

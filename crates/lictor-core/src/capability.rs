@@ -21,6 +21,8 @@ impl Action {
     pub const HTTP_WRITE: Self = Self::from_static("http:write");
     /// A connection to a host and port, whose bytes are not inspected.
     pub const NET_CONNECT: Self = Self::from_static("net:connect");
+    /// Starting a program.
+    pub const PROC_SPAWN: Self = Self::from_static("proc:spawn");
     /// Calling a tool of an upstream MCP server.
     pub const TOOL_CALL: Self = Self::from_static("tool:call");
     /// Getting a prompt from an upstream MCP server.

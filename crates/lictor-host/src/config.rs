@@ -18,6 +18,7 @@ mod presets;
 mod proxy;
 mod references;
 mod rules;
+mod sandbox;
 mod schema;
 mod surroundings;
 mod telemetry;
@@ -101,6 +102,8 @@ pub struct Config {
     pub extra_ca: Vec<Vec<u8>>,
     /// The egress proxy, and the company proxy.
     pub proxy: ProxyConfig,
+    /// How commands are confined.
+    pub sandbox: lictor_process::Settings,
     /// Logs, traces and metrics.
     pub telemetry: TelemetryConfig,
     /// What no agent may read or write. Some of it may not exist.

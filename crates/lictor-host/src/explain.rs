@@ -1,5 +1,7 @@
 //! What the host would decide about a capability, and why, without opening the store.
 
+mod command;
+
 use std::net::{IpAddr, SocketAddr};
 
 use lictor_core::{Action, Capability, Refusal, RefusalCode};
@@ -47,7 +49,11 @@ pub fn explain(
     check_action(&asked.action).map_err(HostError::Unfit)?;
 
     let (policy, facts) = (config.policy(), json!({}));
-    let (capability, (decision, rules)) = match canonical(config, &asked)? {
+    let found = match asked.action == Action::PROC_SPAWN {
+        true => command::deciding_need(config, &caller.caller, &asked.resource, &args),
+        false => canonical(config, &asked)?,
+    };
+    let (capability, (decision, rules)) = match found {
         Ok((capability, mut implied)) => {
             args.into_iter().for_each(|(name, value)| implied[name] = value);
             let judged = policy.explain(&Query::new(&caller.caller, &capability, &implied, &facts));

@@ -11,6 +11,7 @@ use lictor_fs::Workspace;
 use lictor_http::Client;
 use lictor_layers::parts::{self, Insides};
 use lictor_layers::{Kernel, KernelBuilder, Secret};
+use lictor_process::Sandbox;
 use lictor_store::sqlite::Sqlite;
 use lictor_tools::Tools;
 use lictor_upstream::Upstreams;
@@ -73,6 +74,8 @@ pub(crate) struct Composition {
     pub(crate) upstreams: Upstreams,
     /// Nothing, for an administrative command.
     pub(crate) egress: Option<Arc<Egress>>,
+    /// The same through every reload too, so that running commands are held to new settings.
+    pub(crate) sandbox: Sandbox,
     pub(crate) limits: DoorLimits,
     secrets: Vec<Secret>,
     pub(crate) mcp: McpConfig,
@@ -124,18 +127,26 @@ impl Ingredients {
         Self { base_url: format!("http://{listener}"), ..self }
     }
 
-    fn compose(self, kernel: &Kernel, config: &Config, upstreams: Upstreams) -> Composition {
+    fn compose(
+        self,
+        kernel: &Kernel,
+        config: &Config,
+        upstreams: Upstreams,
+        sandbox: Sandbox,
+    ) -> Composition {
         let egress = Some(Egress::new(self.client.clone(), kernel, config));
         let files = tools::files(&self.workspace.guard(kernel));
         let http = tools::http(&self.client.guard_fetch(kernel));
-        let tools =
-            Tools::new(kernel, files.into_iter().chain([http])).with_address(&self.base_url);
+        let commands = tools::commands(&sandbox.guard(kernel));
+        let tools = Tools::new(kernel, files.into_iter().chain([http, commands]))
+            .with_address(&self.base_url);
         let tools = tools.with_source(Arc::new(upstreams.clone()));
         Composition {
             identities: self.identities,
             tools,
             upstreams,
             egress,
+            sandbox,
             limits: config.limits,
             secrets: config.secrets.clone(),
             mcp: config.mcp.clone(),
@@ -171,7 +182,8 @@ impl Host {
         let upstreams = Upstreams::new(&kernel);
         upstreams.configure(&config.upstreams, &ingredients.client);
         upstreams.ready().await;
-        let composition = ingredients.compose(&kernel, config, upstreams);
+        let sandbox = Sandbox::new(config.sandbox.clone());
+        let composition = ingredients.compose(&kernel, config, upstreams, sandbox);
         let current = Arc::new(ArcSwap::from_pointee(composition));
         Ok(Self::new(config, kernel, Some(telemetry), current))
     }
@@ -193,6 +205,7 @@ impl Host {
             tools,
             upstreams: Upstreams::new(&kernel),
             egress: None,
+            sandbox: Sandbox::new(config.sandbox.clone()),
             secrets: Vec::new(),
             limits: config.limits,
             mcp: config.mcp.clone(),
@@ -244,9 +257,12 @@ impl Host {
     ) -> Result<(), HostError> {
         ingredients.identities.inherit(&self.current().identities);
         let (upstreams, client) = (self.current().upstreams.clone(), ingredients.client.clone());
-        let composition = Arc::new(ingredients.compose(&self.kernel, config, upstreams.clone()));
+        let sandbox = self.current().sandbox.clone();
+        let composition =
+            Arc::new(ingredients.compose(&self.kernel, config, upstreams.clone(), sandbox.clone()));
         self.kernel.set_policy(config.policy()).await?;
         self.kernel.set_limits(config.kernel_limits);
+        sandbox.configure(config.sandbox.clone());
         self.current.store(composition);
         upstreams.configure(&config.upstreams, &client);
         self.reloaded.send_replace(());

@@ -6,6 +6,7 @@ pub mod answer;
 pub mod authoring;
 pub mod config;
 mod connector;
+mod doctor;
 mod explain;
 mod host;
 pub mod identity;
@@ -21,6 +22,7 @@ pub mod telemetry;
 pub mod text;
 mod tools;
 
+pub use doctor::{Diagnosis, Outlook, diagnose};
 pub use explain::{Explanation, explain};
 pub use host::{Host, HostError};
 pub use server::Server;

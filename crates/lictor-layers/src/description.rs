@@ -21,6 +21,8 @@ pub struct Description {
     pub(crate) key: Option<String>,
     /// JSON pointers into the arguments, and what the journal gets in place of what is there.
     pub(crate) concealed: Vec<(String, Value)>,
+    /// Whether the host's operator asked for it, so that no rule is consulted.
+    pub(crate) by_operator: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +51,7 @@ impl Description {
             deadline: None,
             key: None,
             concealed: Vec::new(),
+            by_operator: false,
         }
     }
 

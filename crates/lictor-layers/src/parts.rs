@@ -188,6 +188,11 @@ pub fn policy_of(context: &Context<'_>) -> Arc<Policy> {
     Arc::clone(&context.0.policy)
 }
 
+/// Makes a call the operator's own. It needs no rule, and the journal names `host-operator`.
+pub fn by_operator(description: crate::Description) -> crate::Description {
+    crate::Description { by_operator: true, ..description }
+}
+
 /// The policy in force.
 pub fn current_policy(kernel: &Kernel) -> Arc<Policy> {
     kernel.policy()

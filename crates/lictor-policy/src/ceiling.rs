@@ -1,5 +1,7 @@
 //! The most that a caller may ask for.
 
+mod steps;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 

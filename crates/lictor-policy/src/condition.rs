@@ -61,6 +61,11 @@ impl Condition {
         self.survey.reads(Variable::Args) || self.survey.reads(Variable::Facts)
     }
 
+    /// Whether it can differ between two calls of one caller with one action.
+    pub(crate) fn varies(&self) -> bool {
+        self.reads_request() || self.survey.reads(Variable::Resource)
+    }
+
     pub(crate) fn evaluate(&self, query: &Query<'_>) -> ConditionOutcome {
         let truth = Bindings::of(query, &self.survey.used).and_then(|bindings| {
             if bindings.longest().saturating_pow(self.survey.loop_depth) > MAX_TURNS {

@@ -7,6 +7,7 @@ mod path;
 mod readings;
 mod resource;
 mod segments;
+mod steps;
 mod uri;
 mod url;
 
@@ -18,6 +19,7 @@ use lictor_core::Action;
 use self::endpoint::EndpointPattern;
 pub(crate) use self::resource::Resource;
 use self::segments::Segments;
+pub(crate) use self::steps::Step;
 use self::uri::UriPattern;
 use self::url::UrlPattern;
 use crate::PatternError;

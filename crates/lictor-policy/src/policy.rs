@@ -4,6 +4,7 @@ mod approvals;
 mod builder;
 mod decide;
 mod ledger;
+mod outline;
 mod passage;
 mod verdict;
 
@@ -16,6 +17,7 @@ use serde_json::Value;
 
 pub use self::approvals::grant_covers;
 pub use self::builder::PolicyBuilder;
+pub use self::outline::{Outline, Restriction};
 pub use self::passage::Passage;
 use crate::budget::CheckedBudget;
 use crate::index::Index;

@@ -111,7 +111,23 @@ impl Tool {
         C: Guardable<Response: Serialize>,
         Args: DeserializeOwned + JsonSchema + 'static,
     {
-        let run = run(service, move |args, _| arguments::parse(name, args).map(request));
+        Self::observed(name, description, service, move |args, _| request(args))
+    }
+
+    /// As [`new`](Self::new), for a request that its client can cancel.
+    pub fn observed<C, Args>(
+        name: &'static str,
+        description: &'static str,
+        service: &Guarded<C>,
+        request: impl Fn(Args, Observer) -> C::Request + Send + Sync + 'static,
+    ) -> Self
+    where
+        C: Guardable<Response: Serialize>,
+        Args: DeserializeOwned + JsonSchema + 'static,
+    {
+        let run = run(service, move |args, observer| {
+            arguments::parse(name, args).map(|args| request(args, observer))
+        });
         let listing = Listing::of::<Args>(name, description);
         Self { listing, shown: Shown::ForActions(Vec::new()), schema: None, run }
     }

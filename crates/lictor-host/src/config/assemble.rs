@@ -10,7 +10,7 @@ use super::references::References;
 use super::rules::CheckedPolicy;
 use super::schema::Settings;
 use super::{Config, ConfigError, DoorLimits, FILE_NAME, McpConfig, Source, Surroundings};
-use super::{credentials, identity, members, telemetry, upstreams, wording};
+use super::{credentials, identity, members, sandbox, telemetry, upstreams, wording};
 
 const DEFAULT_PORT: u16 = 7420;
 /// Stays under serde_json's own limit of 128, with room for what the host wraps arguments in.
@@ -51,6 +51,8 @@ pub(super) fn assemble(
     let identity = identity::check(&settings, &people, &extra_ca, &mut references)?;
     let listen = listen(&settings, &mut references);
     let public_url = public_url(&settings, layers)?;
+    let drain = settings.server.drain.map(|drain| drain.0);
+    let sandbox = sandbox::check(&settings.sandbox, &workspace, drain, &mut references)?;
 
     let References { protected, protected_from_writes, mut warnings, .. } = references;
     warnings.extend(rules.warnings(&settings));
@@ -76,6 +78,7 @@ pub(super) fn assemble(
         http_timeout: settings.http.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),
         extra_ca,
         proxy,
+        sandbox,
         telemetry,
         protected: Vec::from_iter(protected),
         protected_from_writes: Vec::from_iter(protected_from_writes),

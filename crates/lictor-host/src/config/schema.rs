@@ -30,12 +30,13 @@ pub(super) const SECTIONS: &[&str] = &[
     "http",
     "proxy",
     "limits",
+    "sandbox",
     "telemetry",
 ];
 /// The lists of tables, which come from files only.
 pub(super) const LISTS: &[&str] = &["rules", "budgets"];
 /// Sections for services that this version does not have.
-pub(super) const ABSENT_SECTIONS: &[&str] = &["seats", "sandbox", "notify", "evaluators"];
+pub(super) const ABSENT_SECTIONS: &[&str] = &["seats", "notify", "evaluators"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -57,6 +58,7 @@ pub(super) struct Settings {
     pub(super) http: Http,
     pub(super) proxy: super::proxy::Proxy,
     pub(super) limits: Limits,
+    pub(super) sandbox: super::sandbox::Sandbox,
     pub(super) telemetry: Telemetry,
 }
 

@@ -61,7 +61,7 @@ impl Segment {
         Ok(Self::Glob { text: text.into(), matcher: Box::new(glob.compile_matcher()) })
     }
 
-    fn matches(&self, part: &str) -> bool {
+    pub(super) fn matches(&self, part: &str) -> bool {
         match self {
             Self::Literal(text) => **text == *part,
             Self::Star { prefix, suffix } => {
@@ -110,7 +110,7 @@ fn refuse_joined_stars(text: &str) -> Result<(), String> {
 }
 
 pub(super) struct Segments {
-    list: Box<[Segment]>,
+    pub(super) list: Box<[Segment]>,
     /// The longest text that every match contains.
     needle: Box<str>,
 }

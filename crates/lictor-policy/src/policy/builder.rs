@@ -13,7 +13,7 @@ use crate::rule::{CheckedRule, hash_of};
 use crate::selector::Known;
 use crate::{Budget, Ceiling, Decider, Policy, PolicyError, PolicyPart, Rule, actions};
 
-const RESERVED_IDS: [&str; 2] = [DEFAULT_RULE, "host-protection"];
+const RESERVED_IDS: [&str; 3] = [DEFAULT_RULE, "host-protection", "host-operator"];
 const MAX_ID_LENGTH: usize = 200;
 
 /// A policy in the making.

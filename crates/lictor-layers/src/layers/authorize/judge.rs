@@ -25,6 +25,9 @@ pub(super) fn judge(case: &Case, network: Network) -> Result<Demands, Refusal> {
     if let Some(family) = &case.ticket.family {
         family.confine(case)?;
     }
+    if case.description.by_operator {
+        return Ok(Demands { rule: "host-operator".into(), questions: Vec::new() });
+    }
     let (mut allowed_by, mut unallowed) = (None, None);
     let mut questions = Vec::new();
     for need in &case.description.needs {
