@@ -1,0 +1,184 @@
+//! The seats, and the rules and budgets that name them.
+
+mod keys;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use lictor_core::{Decimal, Unit};
+use lictor_model::{Api, CapField, Price, SeatBuilder, Unbounded};
+use lictor_policy::Effect;
+use serde::Deserialize;
+
+pub(super) use self::keys::set_apart;
+use super::credentials::Bound;
+use super::layers::Layers;
+use super::references::References;
+use super::schema::{self, Settings};
+use super::values::{Amount, Period, Wait, Word, Written};
+use super::{ConfigError, rules, wording};
+
+/// A `[seats.NAME]` table, as it is written.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Seat {
+    api: Word<Api>,
+    base_url: String,
+    model: String,
+    credential: Option<String>,
+    max_output_tokens: Option<NonZeroU32>,
+    price: Option<Prices>,
+    cap_field: Option<Word<CapField>>,
+    image_tokens: Option<NonZeroU32>,
+    #[serde(default)]
+    allow: Vec<Word<Unbounded>>,
+    hold: Option<Hold>,
+    timeout: Option<Wait>,
+    deadline: Option<Wait>,
+    quota_wait: Option<Period>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Prices {
+    input: Amount,
+    output: Amount,
+    cache_read: Option<Amount>,
+    cache_write: Option<Amount>,
+    cache_write_long: Option<Amount>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Hold {
+    usd: Option<Amount>,
+    tokens: Option<NonZeroU32>,
+}
+
+/// `seated` is what [`set_apart`] took out of the credentials, and `bound` is the rest.
+pub(super) fn check(
+    settings: &Settings,
+    seated: &BTreeMap<String, schema::Credential>,
+    bound: &mut Bound,
+    references: &mut References<'_>,
+) -> Result<Vec<lictor_model::Seat>, ConfigError> {
+    let layers = references.places.layers;
+    let keys = keys::Keys::read(settings, seated, bound, references)?;
+    let mut seats = Vec::new();
+    for (name, written) in &settings.seats {
+        let build = |builder: SeatBuilder| {
+            builder.build().map_err(|error| match error.field {
+                "name" => layers.mistake(&["seats", name], error.message),
+                field => layers.mistake(&["seats", name, field], error.message),
+            })
+        };
+        // A model may think in silence for minutes, so only a timeout that was written applies.
+        let timeout = written.timeout.or(settings.http.timeout).map(|wait| wait.0);
+        let builder =
+            timeout.into_iter().fold(builder(name, written, layers)?, SeatBuilder::timeout);
+        let seat = build(builder.clone())?;
+        seats.push(match &written.credential {
+            Some(credential) => {
+                build(builder.credential(keys.lend(credential, &seat, bound, layers)?))?
+            }
+            None => seat,
+        });
+    }
+    for (index, rule) in settings.rules.iter().enumerate() {
+        let named = Named { actions: &rule.actions, resources: rule.resources.as_deref() };
+        named.check(
+            ["rules", &index.to_string()],
+            rule.effect.0 != Effect::Allow,
+            settings,
+            references,
+        )?;
+    }
+    for (index, budget) in settings.budgets.iter().enumerate() {
+        let named = Named { actions: &budget.actions, resources: budget.resources.as_deref() };
+        named.check(["budgets", &index.to_string()], true, settings, references)?;
+    }
+    Ok(seats)
+}
+
+fn builder(name: &str, written: &Seat, layers: &Layers) -> Result<SeatBuilder, ConfigError> {
+    let amount = |table, field, written: &Amount| {
+        let key = ["seats", name, table, field];
+        let exact = match written {
+            Written::Text(text) => rules::exact(text),
+            Written::Whole(number) => Some(Decimal::from(*number)),
+            Written::Other(_) => layers.document.typed(&key).and_then(rules::exact),
+        };
+        let fix = "write a number of US dollars with no symbol or comma, such as \"2.50\"";
+        exact.filter(|amount| *amount >= Decimal::ZERO).ok_or_else(|| layers.mistake(&key, fix))
+    };
+    let mut seat =
+        lictor_model::Seat::builder(name, written.api.0, &written.base_url, &written.model);
+    if let Some(prices) = &written.price {
+        let of = |field, written| amount("price", field, written);
+        let mut price =
+            Price::per_million(of("input", &prices.input)?, of("output", &prices.output)?);
+        for (field, written, set) in [
+            ("cache_read", &prices.cache_read, Price::cache_read as fn(_, _) -> _),
+            ("cache_write", &prices.cache_write, Price::cache_write),
+            ("cache_write_long", &prices.cache_write_long, Price::cache_write_long),
+        ] {
+            price =
+                written.as_ref().map(|it| of(field, it)).transpose()?.into_iter().fold(price, set);
+        }
+        seat = seat.price(price);
+    }
+    if let Some(usd) = written.hold.as_ref().and_then(|hold| hold.usd.as_ref()) {
+        seat = seat.hold(Unit::USD, amount("hold", "usd", usd)?);
+    }
+    if let Some(tokens) = written.hold.as_ref().and_then(|hold| hold.tokens) {
+        seat = seat.hold(Unit::TOKENS, tokens.get().into());
+    }
+    seat = written
+        .max_output_tokens
+        .iter()
+        .map(|most| most.get())
+        .fold(seat, SeatBuilder::max_output_tokens);
+    seat = written.image_tokens.iter().map(|most| most.get()).fold(seat, SeatBuilder::image_tokens);
+    seat = written.cap_field.iter().map(|field| field.0).fold(seat, SeatBuilder::cap_field);
+    seat = written.allow.iter().map(|feature| feature.0).fold(seat, SeatBuilder::allow);
+    seat = written.deadline.iter().map(|wait| wait.0).fold(seat, SeatBuilder::deadline);
+    Ok(written.quota_wait.iter().map(|wait| wait.0).fold(seat, SeatBuilder::quota_wait))
+}
+
+/// What a rule or a budget selects.
+struct Named<'a> {
+    actions: &'a [String],
+    resources: Option<&'a [String]>,
+}
+
+impl Named<'_> {
+    /// A slip in a seat's name leaves that seat unrestricted, so there it is an error.
+    fn check(
+        &self,
+        [list, index]: [&str; 2],
+        restricts: bool,
+        settings: &Settings,
+        references: &mut References<'_>,
+    ) -> Result<(), ConfigError> {
+        if !self.actions.iter().all(|action| action.starts_with("model:")) {
+            return Ok(());
+        }
+        let known = Vec::from_iter(settings.seats.keys().map(String::as_str));
+        for (item, name) in self.resources.unwrap_or_default().iter().enumerate() {
+            if name.contains(['*', '?', '[', '{']) || known.contains(&name.as_str()) {
+                continue;
+            }
+            let fix = match wording::slip_for(name, &known) {
+                Some(meant) => format!("did you mean {meant:?}?"),
+                None => format!("add [seats.{name:?}]"),
+            };
+            let message = format!("there is no seat {name:?}, so this never matches; {fix}");
+            let key = [list, index, "resources", &item.to_string()];
+            if restricts && !known.is_empty() {
+                return Err(references.places.layers.mistake(&key, message));
+            }
+            references.warn(&key, message);
+        }
+        Ok(())
+    }
+}
