@@ -65,7 +65,8 @@ impl ModelError {
 impl ProviderError {
     pub(crate) fn new(status: StatusCode, headers: HeaderMap, body: Bytes) -> Self {
         let json: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let is_out_of_credit = ["code", "type"].iter().any(|at| json["error"][at] == "insufficient_quota");
+        let is_out_of_credit =
+            ["code", "type"].iter().any(|at| json["error"][at] == "insufficient_quota");
         let is_wait = matches!(status.as_u16(), 429 | 503 | 529)
             && !is_out_of_credit
             && headers::text(&headers, "x-should-retry") != Some("false");
@@ -104,7 +105,11 @@ impl ProviderError {
 impl fmt::Display for ProviderError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let status = self.status.as_u16();
-        write!(f, "The provider answered with status {status}: {:.LONGEST_MESSAGE$}", self.message)?;
+        write!(
+            f,
+            "The provider answered with status {status}: {:.LONGEST_MESSAGE$}",
+            self.message
+        )?;
         self.request_id.iter().try_for_each(|id| write!(f, " (request {id})"))
     }
 }

@@ -68,7 +68,8 @@ impl Event {
     }
 
     fn fields(&self, name: &'static str) -> impl Iterator<Item = &str> {
-        let values = self.0.lines().filter_map(move |line| line.strip_prefix(name)?.strip_prefix(':'));
+        let values =
+            self.0.lines().filter_map(move |line| line.strip_prefix(name)?.strip_prefix(':'));
         values.map(|value| value.strip_prefix(' ').unwrap_or(value))
     }
 }

@@ -109,7 +109,8 @@ impl Guardable for Model {
             .needs_with(seat.capability(), args)
             .facts(json!({"model": seat.model, "provider": seat.base_url.origin().ascii_serialization()}))
             .deadline(seat.terms.deadline);
-        let hold = |so_far: Description, hold: &Cost| so_far.costs_at_most(hold.unit.clone(), hold.amount);
+        let hold =
+            |so_far: Description, hold: &Cost| so_far.costs_at_most(hold.unit.clone(), hold.amount);
         Ok(holds.iter().fold(description, hold))
     }
 

@@ -103,7 +103,13 @@ impl ModelHandle {
             ModelError::Provider(..) => return Err(error),
         };
         let outcome = ModelOutcome::TransportFailure { message };
-        Ok(Completion { call_id: error.call_id(), replayed: false, outcome, usage: None, request_id })
+        Ok(Completion {
+            call_id: error.call_id(),
+            replayed: false,
+            outcome,
+            usage: None,
+            request_id,
+        })
     }
 
     /// Makes a call, and gives the provider's own reply as soon as it begins.
@@ -153,7 +159,9 @@ fn naming_the_price(error: Error, seat: &Seat) -> Error {
     let unpriced = error.refusal().filter(|refusal| refusal.code == RefusalCode::PriceUnknown);
     let Some(mut refusal) = unpriced.cloned() else { return error };
     let lack = match seat.terms.price {
-        None => "has no price; add price = { input = \"…\", output = \"…\" }, in usd a million tokens",
+        None => {
+            "has no price; add price = { input = \"…\", output = \"…\" }, in usd a million tokens"
+        }
         Some(_) => "has its price in usd, and a hold only in the units that it names",
     };
     refusal.message = format!("{}. The seat {:?} {lack}.", refusal.message, seat.name);

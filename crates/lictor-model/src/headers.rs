@@ -29,7 +29,8 @@ pub(crate) fn without_secrets(headers: &HeaderMap, scrubber: &Scrubber) -> Heade
 pub(crate) fn for_caller(headers: &HeaderMap, scrubber: &Scrubber) -> HeaderMap {
     let wanted = keep(headers, |name, value| {
         value.len() <= LONGEST_VALUE
-            && (REQUEST_IDS.contains(&name) || TO_CALLER.iter().any(|start| name.starts_with(start)))
+            && (REQUEST_IDS.contains(&name)
+                || TO_CALLER.iter().any(|start| name.starts_with(start)))
     });
     without_secrets(&wanted, scrubber)
 }

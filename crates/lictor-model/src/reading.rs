@@ -117,7 +117,8 @@ impl Reading {
             let reason = if self.refusal.is_empty() { stop } else { &self.refusal };
             return ModelOutcome::Refused { reason: reason.to_owned() };
         }
-        let incomplete = |reason: &str| ModelOutcome::Incomplete { reason: format!("{reason:.64}") };
+        let incomplete =
+            |reason: &str| ModelOutcome::Incomplete { reason: format!("{reason:.64}") };
         if !FINISHED.contains(&stop) && !WANTS_TOOLS.contains(&stop) {
             return incomplete(if stop.is_empty() { "no_stop_reason" } else { stop });
         }
@@ -165,7 +166,8 @@ impl Reading {
     /// Gives the tool call at this place arguments that need no parsing.
     fn give(&mut self, place: u64, arguments: &Value) {
         self.kept += arguments.to_string().len();
-        self.calls.entry(place).or_default().given = Some(arguments.clone()).filter(|given| !given.is_null());
+        self.calls.entry(place).or_default().given =
+            Some(arguments.clone()).filter(|given| !given.is_null());
     }
 }
 

@@ -102,7 +102,11 @@ pub(crate) struct Transcript<'a> {
 
 impl<'a> Transcript<'a> {
     pub(crate) fn of(body: &'a [u8], is_kept: bool) -> Self {
-        Self { sha256: Digest::of(body).to_string(), size: body.len(), kept: is_kept.then_some(body) }
+        Self {
+            sha256: Digest::of(body).to_string(),
+            size: body.len(),
+            kept: is_kept.then_some(body),
+        }
     }
 }
 
@@ -120,7 +124,9 @@ impl Report {
             "sha256": transcript.sha256,
             "size": transcript.size,
         });
-        let Some(body) = transcript.kept else { return charged(Outcome::summary(stored), &self.charge) };
+        let Some(body) = transcript.kept else {
+            return charged(Outcome::summary(stored), &self.charge);
+        };
         stored["reply"] = json!({
             "status": status.as_u16(),
             "headers": headers::to_json(headers),

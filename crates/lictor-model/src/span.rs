@@ -37,7 +37,9 @@ pub(crate) fn start(prepared: &Prepared) -> Span {
 
 pub(crate) fn finish(span: &Span, reading: &Reading, report: &Report) {
     span.record("lictor.model.outcome", report.outcome.name());
-    for (field, text) in [("gen_ai.response.id", &reading.id), ("gen_ai.response.model", &reading.model)] {
+    for (field, text) in
+        [("gen_ai.response.id", &reading.id), ("gen_ai.response.model", &reading.model)]
+    {
         span.record(field, (!text.is_empty()).then_some(text));
     }
     if !reading.stop.is_empty() {

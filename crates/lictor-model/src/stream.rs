@@ -106,12 +106,16 @@ impl Stream {
                     Ok(Step::OnlyUsage) if hides_usage => return None,
                     Ok(Step::OnlyUsage | Step::More) => return Some(self.note(event)),
                     Ok(Step::Last) => self.complete(Some(event)),
-                    Ok(Step::Failed(why)) => self.fail(Break::new("provider_error", why), Some(event)),
+                    Ok(Step::Failed(why)) => {
+                        self.fail(Break::new("provider_error", why), Some(event))
+                    }
                     Err(why) => self.fail(Break::new("malformed_stream", why), None),
                 }
             }
             Ok(None) if self.reading.has_finished(output.choices) => self.complete(None),
-            Ok(None) => self.fail(Break::new("interrupted", "it stopped before its last event"), None),
+            Ok(None) => {
+                self.fail(Break::new("interrupted", "it stopped before its last event"), None)
+            }
             Err(broken) => self.fail(broken, None),
         };
         self.source.close();
@@ -171,7 +175,10 @@ impl Drop for Stream {
         let Some(settlement) = self.settlement.take() else { return };
         span::fail(&self.span, "abandoned");
         let is_overrun = |cost: &Cost| {
-            self.prepared.holds.iter().any(|hold| hold.unit == cost.unit && hold.amount < cost.amount)
+            self.prepared
+                .holds
+                .iter()
+                .any(|hold| hold.unit == cost.unit && hold.amount < cost.amount)
         };
         let mut so_far = self.prepared.charge(Usage::read(&self.reading.report));
         so_far.retain(is_overrun);

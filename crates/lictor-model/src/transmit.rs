@@ -58,7 +58,11 @@ async fn exchange(
     let scrubber = secrets.scrubber();
     let (status, mut headers) = (head.status, headers::for_caller(&head.headers, &scrubber));
     let as_error = |headers, body| {
-        request.trail.provider_error.get_or_init(|| ProviderError::new(status, headers, body)).for_stack()
+        request
+            .trail
+            .provider_error
+            .get_or_init(|| ProviderError::new(status, headers, body))
+            .for_stack()
     };
     if !status.is_success() {
         // The status says enough, even if the body cannot be read.
@@ -67,7 +71,14 @@ async fn exchange(
     }
     if is_event_stream(&headers, &prepared) {
         headers.insert(CONTENT_TYPE, EVENTS);
-        let stream = Stream::new(body, prepared.clone(), headers.clone(), secrets.clone(), span.clone(), started);
+        let stream = Stream::new(
+            body,
+            prepared.clone(),
+            headers.clone(),
+            secrets.clone(),
+            span.clone(),
+            started,
+        );
         return Ok(RawReply { status, headers, content: Content::Stream(Box::new(stream)) });
     }
     let unusable = |why: String| {
@@ -76,7 +87,8 @@ async fn exchange(
     };
     let body = read(body, LARGEST_REPLY).await.map_err(|error| unusable(error.to_string()))?;
     let text = String::from_utf8_lossy(&body);
-    let json = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok().filter(Value::is_object);
+    let json =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).ok().filter(Value::is_object);
     let json = json.ok_or_else(|| unusable("it is not a JSON object".into()))?;
     let body = scrubbed(body, &scrubber);
     headers.insert(CONTENT_TYPE, JSON);
@@ -95,7 +107,8 @@ fn outgoing(request: &ModelRequest, prepared: &Prepared) -> Result<Request<Body>
         url.query_pairs_mut().append_pair("beta", "true");
     }
     let outgoing = Request::post(url.as_str()).body(prepared.body.clone().into());
-    let mut outgoing = outgoing.map_err(|error| Failure::new("invalid_arguments", error.to_string()))?;
+    let mut outgoing =
+        outgoing.map_err(|error| Failure::new("invalid_arguments", error.to_string()))?;
     let headers = outgoing.headers_mut();
     headers.clone_from(&request.headers);
     headers.insert(CONTENT_TYPE, JSON);

@@ -90,7 +90,8 @@ impl Usage {
         let (cache_read, long) = (or_zero(CACHE_READ)?, or_zero(LONG_WRITE)?);
         let written = or_zero(CACHE_WRITE)?.max(or_zero(SHORT_WRITE)? + long);
         // OpenAI counts cached tokens inside the input, and Anthropic beside it.
-        let is_inside = ["prompt_tokens", "input_tokens_details"].iter().any(|at| !report[at].is_null());
+        let is_inside =
+            ["prompt_tokens", "input_tokens_details"].iter().any(|at| !report[at].is_null());
         let input = input.checked_sub(cache_read + written).filter(|_| is_inside).unwrap_or(input);
         let mut usage = Self {
             input,

@@ -18,8 +18,16 @@ const TOOL_INSTRUCTIONS: u64 = 1024;
 const BUILT_IN_TOOL: u64 = 2048;
 const BUILT_IN_TOOLSET: u64 = 16_384;
 /// Those tools, by the start of their types.
-const RUN_BY_CALLER: &[&str] =
-    &["apply_patch", "bash_", "browser_", "computer", "local_shell", "memory_", "text_editor_", "wait_"];
+const RUN_BY_CALLER: &[&str] = &[
+    "apply_patch",
+    "bash_",
+    "browser_",
+    "computer",
+    "local_shell",
+    "memory_",
+    "text_editor_",
+    "wait_",
+];
 
 /// The fields that have no bound once they are set, unless to one of the listed values.
 const FIELDS: &[(&str, Unbounded, &[&str])] = &[
@@ -65,9 +73,18 @@ impl Survey {
             ..Self::default()
         };
         survey.settings(request);
-        ["system", "instructions", "messages", "input"].iter().for_each(|at| survey.part(&request[at]));
-        items(&request["tools"]).iter().chain(items(&request["functions"])).for_each(|one| survey.tool(one));
-        let formats = [&request["response_format"], &request["output_format"], &request["output_config"]["format"]];
+        ["system", "instructions", "messages", "input"]
+            .iter()
+            .for_each(|at| survey.part(&request[at]));
+        items(&request["tools"])
+            .iter()
+            .chain(items(&request["functions"]))
+            .for_each(|one| survey.tool(one));
+        let formats = [
+            &request["response_format"],
+            &request["output_format"],
+            &request["output_config"]["format"],
+        ];
         if !survey.tools.is_empty() || formats.into_iter().any(is_set) {
             survey.added_tokens += TOOL_INSTRUCTIONS;
         }
@@ -128,7 +145,9 @@ impl Survey {
         let is_only_id = is_set(&item["id"]) && item["type"].is_null() && item["role"].is_null();
         match text(&item["type"]) {
             // The provider puts back what one earlier reply thought.
-            "reasoning" if !is_set(&item["encrypted_content"]) => self.added_tokens += self.output_cap,
+            "reasoning" if !is_set(&item["encrypted_content"]) => {
+                self.added_tokens += self.output_cap
+            }
             "image_generation_call" => self.added_tokens += self.image_tokens,
             "compaction_trigger" => self.found(Unbounded::Compaction, "a compaction_trigger"),
             kind if kind == "item_reference" || is_only_id => {
@@ -167,7 +186,8 @@ impl Survey {
     fn tool(&mut self, tool: &Value) {
         self.cache_marks(tool);
         let kind = text(&tool["type"]);
-        let is_local_shell = kind == "shell" && ["", "local"].contains(&text(&tool["environment"]["type"]));
+        let is_local_shell =
+            kind == "shell" && ["", "local"].contains(&text(&tool["environment"]["type"]));
         if kind == "namespace" {
             return items(&tool["tools"]).iter().for_each(|inner| self.tool(inner));
         } else if ["", "function", "custom"].contains(&kind) {
@@ -175,7 +195,8 @@ impl Survey {
             || is_local_shell
             || tool["execution"] == "client" && ["tool_search", "video_read"].contains(&kind)
         {
-            self.added_tokens += if kind.contains("toolset") { BUILT_IN_TOOLSET } else { BUILT_IN_TOOL };
+            self.added_tokens +=
+                if kind.contains("toolset") { BUILT_IN_TOOLSET } else { BUILT_IN_TOOL };
         } else {
             self.found(Unbounded::HostedTools, &format!("the hosted tool {kind:.64}"));
         }

@@ -23,7 +23,9 @@ fn chunk(reading: &mut Reading, chunk: &Value, field: &str) {
     match places.into_iter().find(|report| report.is_object()) {
         Some(report) => (reading.report, reading.is_report_partial) = (report.clone(), false),
         // A running count that more output has overtaken.
-        None => reading.is_report_partial |= choices.iter().any(|choice| has_output(&choice[field])),
+        None => {
+            reading.is_report_partial |= choices.iter().any(|choice| has_output(&choice[field]))
+        }
     }
     for (place, choice) in choices.iter().enumerate() {
         let stop = text(&choice["finish_reason"]);
@@ -84,7 +86,8 @@ fn function(reading: &mut Reading, place: u64, id: &Value, function: &Value) {
 fn free_text(reading: &mut Reading, place: u64, id: &Value, custom: &Value) {
     let piece = text(&custom["input"]);
     reading.kept += piece.len();
-    let given = reading.draft(place, id, &custom["name"], "").given.get_or_insert_with(|| "".into());
+    let given =
+        reading.draft(place, id, &custom["name"], "").given.get_or_insert_with(|| "".into());
     if let Value::String(so_far) = given {
         so_far.push_str(piece);
     }

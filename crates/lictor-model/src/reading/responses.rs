@@ -59,7 +59,10 @@ fn item(reading: &mut Reading, item: &Value) {
         kind @ ("apply_patch_call" | "computer_call" | "local_shell_call" | "shell_call") => {
             reading.draft(place, id, &kind.trim_end_matches("_call").into(), "");
             let fields = ["action", "actions", "operation"].map(|name| &item[name]);
-            fields.iter().filter(|field| !field.is_null()).for_each(|field| reading.give(place, field));
+            fields
+                .iter()
+                .filter(|field| !field.is_null())
+                .for_each(|field| reading.give(place, field));
         }
         _ => {}
     }

@@ -137,7 +137,8 @@ impl SeatBuilder {
         terms.check()?;
         if let (None, Some(secret)) = (&credential, key) {
             let (header, format) = api.key_header();
-            let keyed = Credential::builder(&name, secret, [base_url.origin().ascii_serialization()]);
+            let keyed =
+                Credential::builder(&name, secret, [base_url.origin().ascii_serialization()]);
             let keyed = keyed.header(header).format(format).build();
             credential = Some(keyed.map_err(|error| fault("base_url", error.message))?);
         }
@@ -169,7 +170,8 @@ impl Terms {
 
 fn check_name(name: &str) -> Result<(), SeatError> {
     let is_plain = |letter: char| letter.is_alphanumeric() || "-_.@:".contains(letter);
-    let is_sound = |part: &str| part.starts_with(char::is_alphanumeric) && part.chars().all(is_plain);
+    let is_sound =
+        |part: &str| part.starts_with(char::is_alphanumeric) && part.chars().all(is_plain);
     if name.len() <= LONGEST_NAME && name.split('/').all(is_sound) {
         return Ok(());
     }

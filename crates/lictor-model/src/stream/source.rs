@@ -64,7 +64,8 @@ impl Source {
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<Event>, Break> {
-        let endless = || Break::new("endless_stream", "it is far longer than its output limit allows");
+        let endless =
+            || Break::new("endless_stream", "it is far longer than its output limit allows");
         loop {
             let event = self.events.next().map_err(|why| Break::new("malformed_stream", why))?;
             if event.is_some() {
@@ -85,7 +86,8 @@ impl Source {
             let Some(frame) = frame else { return Ok(self.events.rest()) };
             let frame = frame.map_err(|error| Break::new("interrupted", error.to_string()))?;
             let chunk = frame.into_data().unwrap_or_default();
-            self.bytes_left = self.bytes_left.checked_sub(chunk.len() as u64).ok_or_else(endless)?;
+            self.bytes_left =
+                self.bytes_left.checked_sub(chunk.len() as u64).ok_or_else(endless)?;
             self.events.feed(chunk);
         }
     }
