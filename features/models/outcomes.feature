@@ -36,10 +36,12 @@ Feature: A model call that went wrong never looks as if it had gone well
         | 500    | server_error          | 0.001 |
 
     @MOD-15
-    Scenario: A provider that takes no connection costs nothing
+    Scenario: After 100 calls that could never be sent, the whole allowance is back
+      Given coder prompts "gone" through Chat Completions, 99 times at once
       When coder prompts "gone" through Chat Completions
       Then the prompt fails with 502 "api_error"
       And the call's "closed" record gives "outcome" as "failed"
+      And the journal holds 100 "opened" records
       And the budget "spend" shows 0 spent and 0 held for coder
 
   Rule: A busy provider is waited for, within a bound

@@ -123,6 +123,18 @@ Feature: A budget for models cannot be overspent
       And the budget "spend" shows 0.007 spent and 0 held for coder
       And the journal verifies
 
+    @MOD-33
+    Scenario: Of 20 calls at once that cost 300 tokens each, three fit in 1,000, after a restart too
+      Given the budgets:
+        | id   | unit   | limit | actions    |
+        | size | tokens | 1000  | model:call |
+      And the provider counts 200 input, 0 cache write, 0 cache read and 100 output tokens
+      And coder prompts "flat" through Chat Completions, 20 times at once
+      When the host restarts
+      Then 3 prompts are answered and 17 are refused as over budget
+      And the provider has received 3 requests
+      And the budget "size" shows 900 spent and 0 held for coder
+
     @MOD-8
     Scenario Outline: After a restart, what coder spent under a budget per <per> leaves <agent> <outcome>
       Given the budgets:

@@ -15,8 +15,8 @@ use super::credentials::Bound;
 use super::layers::Layers;
 use super::references::References;
 use super::schema::{self, Settings};
-use super::values::{Amount, Period, Wait, Word, Written};
-use super::{ConfigError, rules, wording};
+use super::values::{Amount, Period, Wait, Word};
+use super::{ConfigError, budgets, wording};
 
 /// A `[seats.NAME]` table, as it is written.
 #[derive(Deserialize)]
@@ -103,11 +103,7 @@ pub(super) fn check(
 fn builder(name: &str, written: &Seat, layers: &Layers) -> Result<SeatBuilder, ConfigError> {
     let amount = |table, field, written: &Amount| {
         let key = ["seats", name, table, field];
-        let exact = match written {
-            Written::Text(text) => rules::exact(text),
-            Written::Whole(number) => Some(Decimal::from(*number)),
-            Written::Other(_) => layers.document.typed(&key).and_then(rules::exact),
-        };
+        let exact = budgets::decimal(written, &key, layers);
         let fix = "write a number of US dollars with no symbol or comma, such as \"2.50\"";
         exact.filter(|amount| *amount >= Decimal::ZERO).ok_or_else(|| layers.mistake(&key, fix))
     };

@@ -3,6 +3,8 @@
 //! No token is shorter than a byte, and a message's JSON is longer than the marks that a provider
 //! puts around it. So the request's size bounds its text. What a provider adds is counted on top.
 
+mod tools;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;
@@ -14,20 +16,6 @@ use crate::{Seat, Unbounded};
 const FRAME: u64 = 64;
 /// For the instructions that come with any tools, or with a format for the answer.
 const TOOL_INSTRUCTIONS: u64 = 1024;
-/// For the definition of a tool that the provider defines and the caller runs, and of a set of them.
-const BUILT_IN_TOOL: u64 = 2048;
-const BUILT_IN_TOOLSET: u64 = 16_384;
-/// Those tools, by the start of their types.
-const RUN_BY_CALLER: &[&str] = &[
-    "apply_patch",
-    "bash_",
-    "browser_",
-    "computer",
-    "local_shell",
-    "memory_",
-    "text_editor_",
-    "wait_",
-];
 
 /// The fields that have no bound once they are set, unless to one of the listed values.
 const FIELDS: &[(&str, Unbounded, &[&str])] = &[
@@ -181,27 +169,6 @@ impl Survey {
     fn image(&mut self, data: &str) {
         self.image_bytes += data.len();
         self.added_tokens += self.image_tokens;
-    }
-
-    fn tool(&mut self, tool: &Value) {
-        self.cache_marks(tool);
-        let kind = text(&tool["type"]);
-        let is_local_shell =
-            kind == "shell" && ["", "local"].contains(&text(&tool["environment"]["type"]));
-        if kind == "namespace" {
-            return items(&tool["tools"]).iter().for_each(|inner| self.tool(inner));
-        } else if ["", "function", "custom"].contains(&kind) {
-        } else if RUN_BY_CALLER.iter().any(|start| kind.starts_with(start))
-            || is_local_shell
-            || tool["execution"] == "client" && ["tool_search", "video_read"].contains(&kind)
-        {
-            self.added_tokens +=
-                if kind.contains("toolset") { BUILT_IN_TOOLSET } else { BUILT_IN_TOOL };
-        } else {
-            self.found(Unbounded::HostedTools, &format!("the hosted tool {kind:.64}"));
-        }
-        let name = [&tool[kind]["name"], &tool["name"]].into_iter().find_map(Value::as_str);
-        self.tools.push(name.unwrap_or(kind).to_owned());
     }
 
     fn cache_marks(&mut self, holder: &Value) {

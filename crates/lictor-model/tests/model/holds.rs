@@ -1,8 +1,11 @@
 //! What is written into a request, what it holds, and what is refused for having no bound.
 
-use lictor_core::{Decimal, RefusalCode, Unit};
+use std::sync::{Arc, Mutex};
+
+use lictor_core::{Clock, Decimal, RefusalCode, Timestamp, Unit, Window};
 use lictor_model::Endpoint::{ChatCompletions, Messages, Responses};
 use lictor_model::{CapField, Completion, ModelError, ModelRequest, Unbounded};
+use lictor_policy::Budget;
 use serde_json::{Value, json};
 
 use crate::rig::Rig;
@@ -170,4 +173,25 @@ async fn an_allowed_feature_needs_a_hold_in_each_budgets_unit() {
     rig.ask(Responses, fields()).await.unwrap();
     let (dollars, tokens) = rig.amounts("opened").await;
     assert!(dollars > Decimal::ONE && tokens > 104_096, "{dollars} and {tokens}");
+}
+
+struct SetClock(Mutex<&'static str>);
+
+impl Clock for SetClock {
+    fn now(&self) -> Timestamp {
+        self.0.lock().unwrap().parse().unwrap()
+    }
+}
+
+#[tokio::test]
+async fn a_daily_budget_that_is_spent_at_23_59_is_fresh_after_midnight() {
+    let clock = Arc::new(SetClock(Mutex::new("2027-03-01T23:59:00Z")));
+    let daily = Budget::new("daily", Unit::TOKENS, 5000.into()).window(Window::Day);
+    let rig = Rig::under(vec![daily], clock.clone(), |seat| seat).await;
+    rig.ask(Messages, json!({})).await.unwrap();
+    let reset = "resets at 2027-03-02T00:00:00Z";
+    assert_refused(rig.ask(Messages, json!({})).await, RefusalCode::BudgetExceeded, reset);
+    *clock.0.lock().unwrap() = "2027-03-02T00:01:00Z";
+    rig.ask(Messages, json!({})).await.unwrap();
+    assert_eq!(rig.received().len(), 2);
 }

@@ -11,12 +11,13 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use lictor_core::{Decimal, Unit};
+use lictor_core::{Clock, Decimal, SystemClock, Unit};
 use lictor_http::Client;
 use lictor_layers::{Kernel, Secret};
 use lictor_model::{Api, Completion, Endpoint, ModelError, ModelHandle, ModelRequest, Models};
 use lictor_model::{Price, Seat, SeatBuilder};
 use lictor_policy::{Budget, Caller, Policy, Rule};
+use lictor_store::sqlite::Sqlite;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
@@ -41,19 +42,27 @@ impl Rig {
         Self::with(|seat| seat.max_output_tokens(4000)).await
     }
 
-    /// The seats are `openai` and `anthropic`. The budgets are `spend` and `size`, in that order.
+    /// With room for anything in dollars and in tokens.
     pub(crate) async fn with(adjust: impl Fn(SeatBuilder) -> SeatBuilder) -> Self {
+        let budget = |id, unit| Budget::new(id, unit, Decimal::from(u64::MAX));
+        let budgets = vec![budget("spend", Unit::USD), budget("size", Unit::TOKENS)];
+        Self::under(budgets, Arc::new(SystemClock), adjust).await
+    }
+
+    /// The seats are `openai` and `anthropic`.
+    pub(crate) async fn under(
+        budgets: Vec<Budget>,
+        clock: Arc<dyn Clock>,
+        adjust: impl Fn(SeatBuilder) -> SeatBuilder,
+    ) -> Self {
         let (dir, provider) = (TempDir::new().unwrap(), Arc::default());
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
         tokio::spawn(serve(listener, Arc::clone(&provider)));
-        let budget =
-            |id, unit| Budget::new(id, unit, Decimal::from(u64::MAX)).actions(["model:call"]);
-        let policy = Policy::builder()
-            .rule(Rule::allow("models").actions(["model:call"]).resources(["*"]))
-            .budget(budget("spend", Unit::USD))
-            .budget(budget("size", Unit::TOKENS));
-        let store = lictor_store::sqlite::open(dir.path()).unwrap();
+        let rule = Rule::allow("models").actions(["model:call"]).resources(["*"]);
+        let budgets = budgets.into_iter().map(|budget| budget.actions(["model:call"]));
+        let policy = budgets.fold(Policy::builder().rule(rule), |policy, one| policy.budget(one));
+        let store = Sqlite::new(dir.path()).clock(clock).open().unwrap();
         let kernel = Kernel::builder(store, policy.build().unwrap()).start().await.unwrap();
         let seats = [Api::OpenAi, Api::Anthropic].map(|api| {
             let seat =
@@ -115,8 +124,11 @@ impl Rig {
     /// The dollars and the tokens in the last record of this kind.
     pub(crate) async fn amounts(&self, kind: &str) -> (Decimal, u64) {
         let record = self.last(kind).await;
-        let amount = |place: usize| record["amounts"][place]["amount"].as_str().unwrap();
-        (amount(0).parse().unwrap(), amount(1).parse().unwrap())
+        let amount = |unit: &str| {
+            let all = record["amounts"].as_array().unwrap();
+            all.iter().find(|one| one["unit"] == unit).unwrap()["amount"].as_str().unwrap()
+        };
+        (amount("usd").parse().unwrap(), amount("tokens").parse().unwrap())
     }
 }
 
