@@ -10,6 +10,7 @@ pub(crate) mod market;
 pub(crate) mod mcp;
 pub(crate) mod mock;
 pub(crate) mod patience;
+pub(crate) mod provider;
 pub(crate) mod proxied;
 pub(crate) mod request;
 pub(crate) mod scratch;

@@ -14,6 +14,7 @@ mod issuers;
 mod journal;
 mod listings;
 mod mcp;
+pub(crate) mod models;
 mod own_host;
 pub(crate) mod proxy;
 mod questions;

@@ -40,6 +40,7 @@ pub(crate) struct World {
     pub(crate) connectors: Vec<String>,
     pub(crate) identity: crate::stage::issuer::Identity,
     pub(crate) depot: Arc<Depot>,
+    pub(crate) models: crate::steps::models::Scene,
     /// How many files the host had open when they were counted.
     pub(crate) open_files: usize,
     pub(crate) log: Log,
@@ -70,7 +71,7 @@ impl World {
     /// The stand-in of this name, which starts when it is first mentioned.
     pub(crate) fn mock(&mut self, name: &str) -> &Mock {
         self.mocks.entry(name.to_owned()).or_insert_with(|| match name {
-            "shop" | "bank" | "collector" | "depot" => Mock::listening(),
+            "shop" | "bank" | "collector" | "depot" | "provider" => Mock::listening(),
             "switched-off" => Mock::switched_off(),
             _ => panic!("there is no stand-in called {name:?}"),
         })

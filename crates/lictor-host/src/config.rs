@@ -20,6 +20,7 @@ mod references;
 mod rules;
 mod sandbox;
 mod schema;
+mod seats;
 mod surroundings;
 mod telemetry;
 mod trust;
@@ -96,6 +97,8 @@ pub struct Config {
     pub secret_variables: Vec<String>,
     /// The upstream MCP servers, in order of name.
     pub upstreams: Vec<UpstreamSettings>,
+    /// The seats, in order of name. Their credentials are not among `credentials`.
+    pub seats: Vec<lictor_model::Seat>,
     /// How long an outgoing request may be silent.
     pub http_timeout: Duration,
     /// The PEM text of each file of further certificate authorities.

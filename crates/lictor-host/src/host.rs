@@ -11,6 +11,7 @@ use lictor_fs::Workspace;
 use lictor_http::Client;
 use lictor_layers::parts::{self, Insides};
 use lictor_layers::{Kernel, KernelBuilder, Secret};
+use lictor_model::{GuardedModels, Models};
 use lictor_process::Sandbox;
 use lictor_store::sqlite::Sqlite;
 use lictor_tools::Tools;
@@ -70,6 +71,7 @@ pub struct Host {
 pub(crate) struct Composition {
     pub(crate) identities: Identities,
     pub(crate) tools: Tools,
+    pub(crate) models: GuardedModels,
     /// The same through every reload, which changes only what it holds.
     pub(crate) upstreams: Upstreams,
     /// Nothing, for an administrative command.
@@ -136,6 +138,7 @@ impl Ingredients {
     ) -> Composition {
         let egress = Some(Egress::new(self.client.clone(), kernel, config));
         let files = tools::files(&self.workspace.guard(kernel));
+        let models = Models::new(self.client.clone(), config.seats.clone()).guard(kernel);
         let http = tools::http(&self.client.guard_fetch(kernel));
         let commands = tools::commands(&sandbox.guard(kernel));
         let tools = Tools::new(kernel, files.into_iter().chain([http, commands]))
@@ -144,6 +147,7 @@ impl Ingredients {
         Composition {
             identities: self.identities,
             tools,
+            models,
             upstreams,
             egress,
             sandbox,
@@ -200,7 +204,9 @@ impl Host {
         let kernel = parts::without_lease(open(config, store, secrets).await?);
         let base_url = config.base_url(config.listen);
         let tools = Tools::new(&kernel, []).with_address(&base_url);
+        let client = Client::builder().build().map_err(|why| HostError::Unfit(why.to_string()))?;
         let current = Composition {
+            models: Models::new(client, []).guard(&kernel),
             identities: identities.and_agents_by_name(config),
             tools,
             upstreams: Upstreams::new(&kernel),

@@ -12,6 +12,7 @@ mod host;
 pub mod identity;
 mod keys;
 mod mcp;
+mod models;
 mod numbers;
 mod openapi;
 pub mod proxy;

@@ -19,14 +19,15 @@ use lictor_policy::Caller;
 use self::errors::Rebuff;
 pub(crate) use self::routes::routes;
 use crate::Host;
-use crate::identity::Identity;
-use crate::rest::{Share, authenticate, read_body};
+use crate::identity::{AuthError, Identity, Peer};
+use crate::rest::{Share, bearer, read_body};
 
 const LONGEST_KEY: usize = 1024;
 
 async fn call(endpoint: Endpoint, host: Host, request: Request) -> Response {
     let api = endpoint.api();
-    let caller = match agent(&host, request.headers()) {
+    let peer = host.peer(request.extensions(), request.headers());
+    let caller = match agent(&host, api, request.headers(), peer).await {
         Ok(caller) => caller,
         Err(rebuff) => return rebuff.in_shape_of(api),
     };
@@ -41,24 +42,34 @@ async fn call(endpoint: Endpoint, host: Host, request: Request) -> Response {
     }
 }
 
-/// Either SDK may put its key in either header, and some clients fill the other with a dummy.
-fn agent(host: &Host, headers: &HeaderMap) -> Result<Caller, Rebuff> {
-    let by_api_key = || {
-        let bearer = [b"Bearer ", headers.get("x-api-key")?.as_bytes()].concat();
-        let bearer = HeaderValue::from_bytes(&bearer).ok()?;
-        authenticate(host, &HeaderMap::from_iter([(header::AUTHORIZATION, bearer)])).ok()
-    };
-    match authenticate(host, headers).ok().or_else(by_api_key) {
-        Some(Identity::Agent(caller)) => Ok(caller),
-        Some(Identity::Person(_)) => {
-            let message = "This takes an agent's token, not a person's.";
-            Err(Rebuff::new(StatusCode::FORBIDDEN, "permission_denied", message))
-        }
-        None => {
-            let message = "Give the agent's Lictor token as the API key, and not a provider's key.";
-            Err(Rebuff::new(StatusCode::UNAUTHORIZED, "invalid_api_key", message))
+/// Either SDK may put its key in either header, and some clients fill the other with a dummy. The
+/// API's own header comes first, so that a dummy seldom counts as a failed sign-in.
+async fn agent(host: &Host, api: Api, headers: &HeaderMap, peer: Peer) -> Result<Caller, Rebuff> {
+    let api_key = headers.get("x-api-key").and_then(|key| key.to_str().ok()).map(str::trim);
+    let tokens =
+        if api == Api::Anthropic { [api_key, bearer(headers)] } else { [bearer(headers), api_key] };
+    let mut error = AuthError::Unknown;
+    for token in tokens.into_iter().flatten() {
+        match host.authenticate(token, peer).await {
+            Ok(Identity::Agent(caller)) => return Ok(caller),
+            Ok(Identity::Person(_)) => {
+                let message = "This takes an agent's token, not a person's.";
+                return Err(Rebuff::new(StatusCode::FORBIDDEN, "permission_denied", message));
+            }
+            Err(AuthError::Unknown) => {}
+            Err(telling) => error = telling,
         }
     }
+    let (code, message) = match &error {
+        AuthError::Unknown => (
+            "invalid_api_key",
+            "Give the agent's Lictor token as the API key, and not a provider's key.".into(),
+        ),
+        AuthError::Limited { .. } => ("rate_limited", error.to_string()),
+        AuthError::Unavailable(why) => ("store_unavailable", why.clone()),
+        _ => ("invalid_api_key", error.to_string()),
+    };
+    Err(Rebuff::new(error.status(), code, message))
 }
 
 async fn translate(

@@ -109,6 +109,36 @@ impl Client {
         }
         Ok(response)
     }
+
+    /// As [`send_configured`](Self::send_configured), with `credential` in place of the client's
+    /// own, a limit of its own on silence, and the response's compression undone.
+    #[doc(hidden)]
+    pub async fn send_with(
+        &self,
+        mut request: Request<Body>,
+        credential: Option<&Credential>,
+        timeout: Duration,
+        secrets: &Secrets,
+    ) -> Result<Response<Body>, BoxError> {
+        let route = self.locate(&request.uri().to_string()).await.map_err(unsent)?;
+        if let Some(credential) = credential {
+            let (name, resource) = (credential.name(), route.url.resource());
+            if !credential.is_bound_to(resource) {
+                let message = format!("The credential {name:?} is not for {resource}.");
+                return Err(Failure::new("credential_unavailable", message).into());
+            }
+            request.headers_mut().insert(credential.header(), credential.reveal(secrets).await?);
+        }
+        let mut response = self.send_within(timeout, &route, request).await?;
+        if response.status() == StatusCode::UNAUTHORIZED {
+            credential.into_iter().for_each(Credential::forget);
+        }
+        if !crate::guard::decode(&mut response) {
+            // What cannot be decoded cannot be scrubbed.
+            *response.body_mut() = Body::empty();
+        }
+        Ok(response)
+    }
 }
 
 fn unsent(refusal: Refusal) -> Failure {

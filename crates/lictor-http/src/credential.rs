@@ -22,6 +22,8 @@ pub struct Credential {
     patterns: Vec<Pattern>,
     header: HeaderName,
     format: String,
+    /// Seats' secrets, which this must not be a second way to use.
+    reserved: Vec<Secret>,
 }
 
 /// A [`Credential`] that has not been checked yet.
@@ -78,6 +80,12 @@ impl Credential {
         format!("lictor-placeholder-{}", self.name)
     }
 
+    /// Makes it unusable for as long as it has the same value as this secret of a seat's.
+    #[doc(hidden)]
+    pub fn never_equal_to(&mut self, reserved: Secret) {
+        self.reserved.push(reserved);
+    }
+
     pub(crate) fn is_bound_to(&self, resource: &str) -> bool {
         sabotage::bypassed("credential-binding")
             || self.patterns.iter().any(|pattern| pattern.matches(resource))
@@ -98,7 +106,15 @@ impl Credential {
     }
 
     async fn read(&self, secrets: &Secrets) -> Result<SecretString, Failure> {
-        self.secret.reveal(secrets).await.map_err(|error| self.unavailable(error))
+        let secret = self.secret.reveal(secrets).await.map_err(|error| self.unavailable(error))?;
+        for reserved in &self.reserved {
+            let reserved = reserved.reveal(secrets).await;
+            if reserved.is_ok_and(|key| key.expose_secret().trim() == secret.expose_secret().trim())
+            {
+                return Err(self.unavailable("it is a seat's key, which only model calls get"));
+            }
+        }
+        Ok(secret)
     }
 
     fn as_header(&self, value: &str) -> Result<HeaderValue, Failure> {
@@ -160,7 +176,7 @@ impl CredentialBuilder {
         let header = header_name(&self.header).map_err(|why| fault("header", None, why))?;
         check_format(&self.format).map_err(|why| fault("format", None, why.into()))?;
         let Self { name, secret, format, .. } = self;
-        Ok(Credential { name, secret, patterns, header, format })
+        Ok(Credential { name, secret, patterns, header, format, reserved: Vec::new() })
     }
 }
 

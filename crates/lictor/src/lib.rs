@@ -31,7 +31,8 @@
 //! Only what goes through a guarded service is guarded. Code in the same process that opens its own
 //! files or sockets is not.
 //!
-//! The features `fs`, `http` and `sqlite` each add the module of that name, and are on by default.
+//! The features `fs`, `http`, `model` and `sqlite` each add the module of that name, and are on by
+//! default.
 
 pub use lictor_core::store::{Page, Store, StoreError};
 pub use lictor_core::{
@@ -71,6 +72,16 @@ pub mod http {
 /// Checking a journal's chain, with no store.
 pub mod journal {
     pub use lictor_core::journal::{BrokenChain, Verified, Verifier};
+}
+
+/// Language models, behind seats whose keys their callers never hold.
+#[cfg(feature = "model")]
+pub mod model {
+    pub use lictor_model::{
+        Api, CapField, Completion, Conversation, Endpoint, GuardedModels, Model, ModelError,
+        ModelHandle, ModelOutcome, ModelReply, ModelRequest, Models, Price, ProviderError, Seat,
+        SeatBuilder, SeatError, ToolCall, Unbounded, Usage,
+    };
 }
 
 /// The embedded store.

@@ -17,7 +17,9 @@ impl World {
     /// Anything else in braces is JSON or TOML, and stays.
     async fn value_of(&mut self, name: &str) -> Option<String> {
         Some(match name {
-            "shop" | "bank" | "collector" | "depot" | "switched-off" => self.mock(name).url.clone(),
+            "shop" | "bank" | "collector" | "depot" | "provider" | "switched-off" => {
+                self.mock(name).url.clone()
+            }
             market if market.starts_with("market") => self.proxy.address_of(market)?,
             "host" => self.host().await.url(),
             "host process" => self.host().await.pid().as_raw_nonzero().to_string(),

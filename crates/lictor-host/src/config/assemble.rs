@@ -21,7 +21,7 @@ pub(super) fn assemble(
     source: &Source,
     surroundings: &Surroundings,
 ) -> Result<Config, ConfigError> {
-    let settings = layers.settings()?;
+    let mut settings = layers.settings()?;
     if settings.store.postgres.is_some() {
         return Err(layers.mistake(&["store", "postgres"], wording::absent("store.postgres")));
     }
@@ -43,7 +43,9 @@ pub(super) fn assemble(
         people.push(members::person(name, person, &mut references)?);
     }
     let rules = CheckedPolicy::new(&settings, layers)?;
+    let seated = super::seats::set_apart(&mut settings);
     let mut bound = credentials::bind(&settings.credentials, &mut references)?;
+    let seats = super::seats::check(&settings, &seated, &mut bound, &mut references)?;
     let proxy = super::proxy::check(&settings, &mut bound, &mut references)?;
     let upstreams = upstreams::check(&settings, &mut references)?;
     let extra_ca = credentials::authorities(&settings.http.extra_ca, &mut references)?;
@@ -75,6 +77,7 @@ pub(super) fn assemble(
         identity,
         secret_variables: bound.variables,
         upstreams,
+        seats,
         http_timeout: settings.http.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),
         extra_ca,
         proxy,

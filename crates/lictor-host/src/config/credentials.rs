@@ -74,7 +74,7 @@ fn placeholder_variables<'a>(
     Err(layers.mistake(&key, "write a variable's name, without $, as in \"GH_TOKEN\""))
 }
 
-fn secret(
+pub(super) fn secret(
     name: &str,
     written: &schema::Credential,
     references: &mut References<'_>,

@@ -26,6 +26,7 @@ pub(super) const SECTIONS: &[&str] = &[
     "policy",
     "approvals",
     "credentials",
+    "seats",
     "upstreams",
     "http",
     "proxy",
@@ -36,7 +37,7 @@ pub(super) const SECTIONS: &[&str] = &[
 /// The lists of tables, which come from files only.
 pub(super) const LISTS: &[&str] = &["rules", "budgets"];
 /// Sections for services that this version does not have.
-pub(super) const ABSENT_SECTIONS: &[&str] = &["seats", "notify", "evaluators"];
+pub(super) const ABSENT_SECTIONS: &[&str] = &["notify", "evaluators"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -54,6 +55,7 @@ pub(super) struct Settings {
     pub(super) rules: Vec<Rule>,
     pub(super) credentials: BTreeMap<String, Credential>,
     pub(super) budgets: Vec<Budget>,
+    pub(super) seats: BTreeMap<String, super::seats::Seat>,
     pub(super) upstreams: BTreeMap<String, Upstream>,
     pub(super) http: Http,
     pub(super) proxy: super::proxy::Proxy,
@@ -155,7 +157,7 @@ pub(super) struct Rule {
 #[serde(deny_unknown_fields)]
 pub(super) struct Credential {
     pub(super) secret: Reference,
-    #[serde(rename = "for")]
+    #[serde(rename = "for", default)]
     pub(super) destinations: Vec<String>,
     pub(super) header: Option<String>,
     pub(super) format: Option<String>,

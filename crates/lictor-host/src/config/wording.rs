@@ -83,6 +83,8 @@ fn example(key: &str) -> &'static str {
         "effect" => "\"allow\", \"ask\" or \"deny\"",
         "unit" => "\"calls\"",
         "limit" => "100",
+        "api" => "\"openai\" or \"anthropic\"",
+        "base_url" => "\"https://api.example.com/v1\"",
         "secret" => "{ env = \"NAME\" }",
         "for" => "[\"https://api.example.com/**\"]",
         _ => "…",

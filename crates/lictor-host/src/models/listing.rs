@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::{Rebuff, agent};
 use crate::Host;
+use crate::identity::Peer;
 
-pub(super) fn all(api: Api, host: &Host, headers: &HeaderMap) -> Response {
+pub(super) async fn all(api: Api, host: &Host, headers: &HeaderMap, peer: Peer) -> Response {
     let page = |data: Vec<Value>| {
         let id = |model: Option<&Value>| model.map(|model| model["id"].clone());
         let (first, last) = (id(data.first()), id(data.last()));
@@ -20,20 +21,31 @@ pub(super) fn all(api: Api, host: &Host, headers: &HeaderMap) -> Response {
             _ => json!({"object": "list", "data": data}),
         }
     };
-    answer(api, listed(api, host, headers).map(page))
+    answer(api, listed(api, host, headers, peer).await.map(page))
 }
 
-pub(super) fn one(api: Api, host: &Host, headers: &HeaderMap, name: &str) -> Response {
+pub(super) async fn one(
+    api: Api,
+    host: &Host,
+    headers: &HeaderMap,
+    peer: Peer,
+    name: &str,
+) -> Response {
     let message = "This agent has no such seat in this API. List the models to see which it has.";
-    let found = listed(api, host, headers).and_then(|all| {
+    let found = listed(api, host, headers, peer).await.and_then(|all| {
         let found = all.into_iter().find(|model| model["id"] == name);
         found.ok_or_else(|| Rebuff::new(StatusCode::NOT_FOUND, "unknown_tool", message))
     });
     answer(api, found)
 }
 
-fn listed(api: Api, host: &Host, headers: &HeaderMap) -> Result<Vec<Value>, Rebuff> {
-    let (caller, current) = (agent(host, headers)?, host.current());
+async fn listed(
+    api: Api,
+    host: &Host,
+    headers: &HeaderMap,
+    peer: Peer,
+) -> Result<Vec<Value>, Rebuff> {
+    let (caller, current) = (agent(host, api, headers, peer).await?, host.current());
     let seats = current.models.seats_for(&caller).into_iter();
     Ok(seats.filter(|seat| seat.api() == api).map(model).collect())
 }

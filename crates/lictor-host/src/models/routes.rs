@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::listing;
 use crate::Host;
+use crate::identity::Peer;
 use crate::openapi::{Audience, Outcome, Shape};
 use crate::rest::Route;
 
@@ -54,14 +55,14 @@ fn call(path: &'static str, endpoint: Endpoint) -> Route {
 }
 
 fn list(path: &'static str, api: Api) -> Route {
-    Route::get(path, move |State(host): State<Host>, headers: HeaderMap| async move {
-        listing::all(api, &host, &headers)
+    Route::get(path, move |State(host): State<Host>, peer: Peer, headers: HeaderMap| async move {
+        listing::all(api, &host, &headers, peer).await
     })
 }
 
 fn show(path: &'static str, api: Api) -> Route {
-    let handler = move |State(host): State<Host>, Path(name): Path<String>, headers: HeaderMap| async move {
-        listing::one(api, &host, &headers, &name)
+    let handler = move |State(host), Path::<String>(name), peer, headers: HeaderMap| async move {
+        listing::one(api, &host, &headers, peer, &name).await
     };
     Route::get(path, handler)
 }

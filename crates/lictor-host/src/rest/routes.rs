@@ -21,6 +21,7 @@ pub(super) fn rest() -> Vec<Route> {
         .into_iter()
         .flatten()
         .chain(super::resource::routes())
+        .chain(crate::models::routes())
         .collect()
 }
 

@@ -18,6 +18,7 @@ mod overrides;
 mod process;
 mod protection;
 mod providers;
+mod seats;
 mod settings;
 mod shipped;
 mod site;

@@ -32,7 +32,7 @@ fn unknown_keys_name_the_nearest() {
         ("[agents.a]\n\napi_key = 'hunter2' #!", "choose from token, ceiling"),
         ("[people.a]\nroles = [\n'auditor',\n'aprover', #!\n]", "did you mean \"approver\"?"),
         ("[policy]\ndefault = 'allow' #!", "choose from ask, deny"),
-        ("[seats.fast] #!", "this version of Lictor does not have \"seats\""),
+        ("[seats.fast] #!", "api is missing"),
         ("[store]\npostgres = 'postgres://u:hunter2@db' #!", "does not have \"store.postgres\""),
     ];
     assert_caught("", &cases);

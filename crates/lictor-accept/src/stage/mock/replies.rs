@@ -33,6 +33,7 @@ pub(crate) enum Reply {
     /// Breaks the connection partway through the body.
     BreakOff,
     Depot(Arc<Depot>),
+    Provider(Arc<crate::stage::provider::Provider>),
 }
 
 impl Reply {
@@ -51,6 +52,10 @@ impl Reply {
                     head,
                     stream::iter([Ok("the first half".into())]).chain(end).boxed(),
                 );
+            }
+            Self::Provider(provider) => {
+                let (head, chunks) = provider.answer(request);
+                return streamed(head, chunks);
             }
             Self::Depot(depot) => {
                 let (status, events) = depot.answer(request);
