@@ -1,10 +1,10 @@
 //! Checks a chain one line at a time, in constant memory.
 
-use std::fmt;
+mod fields;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
+use self::fields::{Fields, text};
 use super::record::FORMAT;
 use crate::Digest;
 
@@ -17,6 +17,8 @@ pub struct BrokenChain {
     pub seq: u64,
     /// What is wrong with it.
     pub reason: String,
+    /// Whether a later record stands in its place, as one also does in a filtered export.
+    pub is_gap: bool,
 }
 
 /// What a whole chain proved.
@@ -35,91 +37,90 @@ pub struct Verified {
 
 /// Takes the lines of an export in order.
 #[derive(Debug, Default)]
-pub struct Verifier(Verified);
+pub struct Verifier {
+    verified: Verified,
+    /// Kept for its capacity.
+    canonical: Vec<u8>,
+}
 
 impl Verifier {
+    /// Goes on from a record that is already trusted.
+    #[doc(hidden)]
+    pub fn after(store: String, seq: u64, hash: Digest) -> Self {
+        let verified = Verified { records: seq, erased: 0, store: Some(store), head: hash };
+        Self { verified, canonical: Vec::new() }
+    }
+
     /// Checks the next line.
     pub fn check(&mut self, line: &str) -> Result<(), BrokenChain> {
-        let seq = self.0.records + 1;
-        match self.follow(seq, line) {
-            Err(reason) if !crate::sabotage::bypassed("chain") => Err(BrokenChain { seq, reason }),
-            _ => Ok(()),
+        let seq = self.verified.records + 1;
+        let (reason, is_gap) = match serde_json::from_str::<Fields<'_>>(line) {
+            Err(error) => (format!("it is not a record ({error})"), false),
+            Ok(record) => match record.integer("seq") {
+                None => ("it has no seq".into(), false),
+                Some(found) if found != seq => {
+                    (format!("it is missing, and seq {found} stands in its place"), found > seq)
+                }
+                Some(_) => match self.follow(seq, record) {
+                    Ok(()) => return Ok(()),
+                    Err(reason) => (reason, false),
+                },
+            },
+        };
+        if crate::sabotage::bypassed("chain") {
+            return Ok(());
         }
+        Err(BrokenChain { seq, reason, is_gap })
+    }
+
+    /// What the lines so far prove, with more to come.
+    #[doc(hidden)]
+    pub fn so_far(&self) -> &Verified {
+        &self.verified
     }
 
     /// What the lines so far prove.
     pub fn finish(self) -> Verified {
-        self.0
+        self.verified
     }
 
-    fn follow(&mut self, seq: u64, line: &str) -> Result<(), String> {
-        let Fields(mut record) =
-            serde_json::from_str(line).map_err(|error| format!("it is not a record ({error})"))?;
+    fn follow(&mut self, seq: u64, mut record: Fields<'_>) -> Result<(), String> {
+        let Self { verified, canonical } = self;
         let (claimed, payload) = (record.remove("hash"), record.remove("payload"));
-        let text = |name: &str| record.get(name).and_then(Value::as_str);
-
-        match record.get("seq").and_then(Value::as_u64) {
-            Some(found) if found == seq => {}
-            Some(found) => {
-                return Err(format!("it is missing, and seq {found} stands in its place"));
-            }
-            None => return Err("it has no seq".into()),
-        }
-        if record.get("v").and_then(Value::as_u64) != Some(FORMAT.into()) {
+        if record.integer("v") != Some(FORMAT.into()) {
             return Err(format!("its format is not {FORMAT}; verify it with a newer Lictor"));
         }
-        let canonical = serde_json_canonicalizer::to_vec(&record).map_err(|e| e.to_string())?;
+        canonical.clear();
+        let written = record.write_canonical(canonical, 0);
+        written.map_err(|error| format!("it is not a record ({error})"))?;
         let hash = Digest::of(canonical);
-        if !spells(claimed.as_ref().and_then(Value::as_str), hash) {
+        if !spells(claimed, hash) {
             return Err("its hash does not match its contents".into());
         }
-        if !spells(text("prev"), self.0.head) {
+        if !spells(record.get("prev"), verified.head) {
             return Err("it does not follow from the record before it".into());
         }
-        if seq > 1 && text("store") != self.0.store.as_deref() {
+        let (store, payload_hash) = (text(record.get("store")), record.get("payload_hash"));
+        if seq > 1 && store.as_deref() != verified.store.as_deref() {
             return Err("it comes from another store".into());
         }
-        match payload {
-            None => self.0.erased += u64::from(record.contains_key("payload_hash")),
-            Some(Value::String(payload)) if spells(text("payload_hash"), Digest::of(&payload)) => {}
-            Some(_) => return Err("its payload does not match its payload_hash".into()),
+        if payload.is_none() {
+            verified.erased += u64::from(payload_hash.is_some());
+        } else if !text(payload).is_some_and(|text| spells(payload_hash, Digest::of(&*text))) {
+            return Err("its payload does not match its payload_hash".into());
         }
         if seq == 1 {
-            self.0.store = text("store").map(str::to_owned);
+            verified.store = store.map(Into::into);
         }
-        (self.0.records, self.0.head) = (seq, hash);
+        (verified.records, verified.head) = (seq, hash);
         Ok(())
     }
 }
 
-fn spells(text: Option<&str>, digest: Digest) -> bool {
-    text == Some(&digest.to_string())
-}
-
-/// An object in which no name stands twice: readers disagree on which of two values counts.
-struct Fields(Map<String, Value>);
-
-impl<'de> Deserialize<'de> for Fields {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Map::new()))
-    }
-}
-
-impl<'de> Visitor<'de> for Fields {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((name, value)) = map.next_entry()? {
-            if self.0.insert(name, value).is_some() {
-                return Err(de::Error::custom("a field stands twice"));
-            }
-        }
-        Ok(self)
-    }
+fn spells(value: Option<&RawValue>, digest: Digest) -> bool {
+    let mut hex = [0; 64];
+    hex::encode_to_slice(digest.as_bytes(), &mut hex).is_ok()
+        && text(value).is_some_and(|text| text.as_bytes() == hex)
 }
 
 #[cfg(test)]
@@ -140,7 +141,7 @@ mod tests {
             let payload = Payload::seal(&json!({"path": "a"}));
             #[rustfmt::skip]
             let mut record = Record {
-authentication: Some(crate::Authentication::Oidc), mandate: Some("m_1"), run: Some("r_1"),
+                authentication: Some(crate::Authentication::Oidc), mandate: text, run: text,
                 action: text, agent: text, amounts: vec![amount.clone()], approved_by: vec!["ops"],
                 call_id: id, code: text, count: Some(1), decision: text, digest: Some(prev),
                 effect: Some(EffectKind::Read), estimate: true, grants: &[GrantId(1)],
@@ -173,7 +174,8 @@ authentication: Some(crate::Authentication::Oidc), mandate: Some("m_1"), run: So
 
     #[test]
     fn each_kind_of_tampering_is_named_at_its_place() {
-        let tamperings: [fn(&mut Vec<Entry>); 6] = [
+        let tamperings: [fn(&mut Vec<Entry>); 7] = [
+            |entries| entries[1].body = entries[1].body.replace("[{", r#"[{"amount":"0","#),
             |entries| entries[1].body = entries[1].body.replace("ops", "eve"),
             |entries| entries[1].body = entries[1].body.replacen('{', r#"{"agent":"eve","#, 1),
             |entries| entries[1].payload = Some("{}".into()),
