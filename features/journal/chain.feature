@@ -1,7 +1,7 @@
 Feature: The journal proves itself
   Threat: someone changes, removes or reorders records afterwards.
   Limit: whoever can write the store can cut off its end, or write a whole new chain. To notice
-  that, keep the last hash somewhere else.
+  that, keep a signed checkpoint somewhere else.
 
   Rule: Anyone can check an export, with or without Lictor
 

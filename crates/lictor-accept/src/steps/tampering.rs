@@ -1,7 +1,9 @@
 //! Someone who changes the record afterwards, in an export or in the store.
 
 use cucumber::given;
+use ring::signature::{Ed25519KeyPair, KeyPair};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::stage::task::blocking;
 use crate::world::World;
@@ -22,6 +24,11 @@ fn export_altered(world: &mut World, path: String, seq: usize, change: String) {
         "is left as it is" => {}
         "is removed" => drop(records.remove(at)),
         "changes places with the next" => records.swap(at, at + 1),
+        "is cut off with all that follow" => records.truncate(at),
+        "is rewritten, and every hash made to fit" => {
+            records[at]["agent"] = "tester".into();
+            relink(&mut records);
+        }
         "is made to name another agent" => records[at]["agent"] = "tester".into(),
         "has its payload rewritten" => records[at]["payload"] = "{}".into(),
         "has its payload erased" => {
@@ -30,6 +37,46 @@ fn export_altered(world: &mut World, path: String, seq: usize, change: String) {
         _ => panic!("{change:?} is no change that this step knows"),
     }
     world.scratch.write(path, String::from_iter(records.iter().map(|one| format!("{one}\n"))));
+}
+
+/// What anyone can do to a chain, since its hashes have no key.
+fn relink(records: &mut [Value]) {
+    let mut previous = "0".repeat(64);
+    for record in records {
+        record["prev"] = previous.into();
+        let mut hashed = record.as_object().unwrap().clone();
+        hashed.retain(|name, _| name != "hash" && name != "payload");
+        hashed.sort_keys();
+        previous = hex::encode(Sha256::digest(Value::from(hashed).to_string()));
+        record["hash"] = previous.as_str().into();
+    }
+}
+
+#[given(regex = r#"^the checkpoint "(.+)" is (.+), to fit "(.+)"$"#)]
+fn checkpoint_forged(world: &mut World, path: String, how: String, export: String) {
+    let last: Value = world.scratch.read(export).lines().last().unwrap().parse().unwrap();
+    let mut checkpoint: Value = world.scratch.read(&path).parse().unwrap();
+    (checkpoint["seq"], checkpoint["hash"]) = (last["seq"].clone(), last["hash"].clone());
+    match how.as_str() {
+        "edited" => {}
+        "signed again by a stranger" => {
+            let stranger = Ed25519KeyPair::from_seed_unchecked(&[7; 32]).unwrap();
+            checkpoint["key"] = hex::encode(stranger.public_key()).into();
+            let signature = stranger.sign(super::evidence::message(&checkpoint).as_bytes());
+            checkpoint["signature"] = hex::encode(signature).into();
+        }
+        _ => panic!("{how:?} is no forgery that this step knows"),
+    }
+    world.scratch.write(path, checkpoint.to_string());
+}
+
+#[given(expr = "in the store, every record after record {int} is deleted")]
+async fn store_cut(world: &mut World, seq: i64) {
+    let path = world.state_dir().join("lictor.db");
+    let cut = move || {
+        rusqlite::Connection::open(path)?.execute("DELETE FROM journal WHERE seq > ?", [seq])
+    };
+    blocking(cut).await.unwrap();
 }
 
 #[given(expr = "in the store, record {int} is made to name the agent {word}")]

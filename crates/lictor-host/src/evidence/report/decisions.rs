@@ -46,7 +46,8 @@ impl Decisions {
         };
         let count = u64::from(record.count.unwrap_or(1));
         *total += count;
-        let key = [field(&record.agent), field(&record.action), field(&record.rule), outcome];
+        let rule = record.rule.as_ref().map_or("(none)".into(), |_| field(&record.rule));
+        let key = [field(&record.agent), field(&record.action), rule, outcome];
         *slot(&mut self.groups, key, MOST_GROUPS).unwrap_or(&mut self.ungrouped) += count;
     }
 

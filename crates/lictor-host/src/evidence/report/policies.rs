@@ -101,7 +101,7 @@ fn text(policy: &Value) -> Markup {
     html! {
         @if policy.is_null() { p.omitted { "Its text is missing from the journal." } } @else {
             (rules.table(&["Rule", "Effect", "Actions", "Resources", "Terms"], "It has no rules."))
-            p { "Beyond its rules, " (shown(&terms(policy, &["rules", "budgets"]))) "." }
+            p { "Its other settings are " (shown(&terms(policy, &["rules", "budgets"]))) "." }
             (budgets.table(&["Budget", "#Limit", "Unit", "Per", "Window", "Terms"], "It has no budgets."))
         }
     }

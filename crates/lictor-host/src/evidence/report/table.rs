@@ -91,7 +91,7 @@ pub(super) fn short(text: &str) -> String {
 pub(super) fn plain(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => text.parse().map_or_else(|_| text.clone(), moment),
         Value::Array(items) => Vec::from_iter(items.iter().map(plain)).join(", "),
         other => other.to_string(),
     }
