@@ -33,7 +33,8 @@ guards *flags:
 
 # The figures in docs/performance.md. Run it on an idle machine.
 bench:
-    cargo run --release -p lictor-bench
+    cargo build --release --workspace --bins
+    target/release/lictor-bench
 
 # Only shows that the benchmark still runs.
 bench-quick:

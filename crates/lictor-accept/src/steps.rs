@@ -8,6 +8,7 @@ mod configuration;
 mod decisions;
 mod doors;
 mod downloads;
+mod evidence;
 mod files;
 mod hosts;
 mod issuers;

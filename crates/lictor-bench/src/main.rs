@@ -5,6 +5,7 @@
 
 mod calls;
 mod decisions;
+mod journal;
 mod rules;
 
 use lictor::BoxError;
@@ -16,20 +17,30 @@ struct Effort {
     decisions: u32,
     calls: usize,
     most_rules: usize,
+    records: i64,
 }
 
 #[tokio::main]
 async fn main() -> Result<(), BoxError> {
     let effort = match std::env::args().nth(1).as_deref() {
-        None => Effort { rounds: 7, decisions: 50_000, calls: 32_000, most_rules: 10_000 },
-        Some("--quick") => Effort { rounds: 1, decisions: 100, calls: 256, most_rules: 200 },
+        None => Effort {
+            rounds: 7,
+            decisions: 50_000,
+            calls: 32_000,
+            most_rules: 10_000,
+            records: 1_000_000,
+        },
+        Some("--quick") => {
+            Effort { rounds: 1, decisions: 100, calls: 256, most_rules: 200, records: 3_000 }
+        }
         Some(_) => return Err("usage: lictor-bench [--quick]".into()),
     };
     if cfg!(debug_assertions) {
         println!("This is a debug build, so its figures mean nothing.\n");
     }
     decisions::report(effort)?;
-    calls::report(effort).await
+    calls::report(effort).await?;
+    journal::report(effort).await
 }
 
 fn median(mut samples: Vec<f64>) -> f64 {

@@ -66,9 +66,8 @@ pub(crate) enum Command {
     /// Print what a program needs in order to use the egress proxy
     #[command(subcommand)]
     Proxy(crate::commands::Proxy),
-    /// Export or verify the journal
-    #[command(subcommand)]
-    Audit(Audit),
+    /// Export, verify, sign or report on the journal, and erase its payloads
+    Audit(crate::commands::Audit),
     /// Run the built-in specification against this binary
     Accept(Accept),
 }
@@ -227,33 +226,6 @@ pub(crate) enum Connectors {
         /// Whose it is
         #[arg(long, value_name = "NAME")]
         agent: String,
-    },
-}
-
-#[derive(Subcommand)]
-pub(crate) enum Audit {
-    /// Print the journal as JSON Lines, whether or not a host is running
-    Export {
-        /// Only this agent's records
-        #[arg(long, value_name = "NAME")]
-        agent: Option<String>,
-        /// Only this call's records
-        #[arg(long, value_name = "CALL_ID")]
-        call: Option<CallId>,
-        /// Only the records after this one
-        #[arg(long, value_name = "SEQ", default_value_t = 0)]
-        after: u64,
-        /// Changes nothing: an export is always JSON
-        #[arg(long, hide = true)]
-        json: bool,
-    },
-    /// Check the store's chain, or an export's, and name the first bad record
-    Verify {
-        /// An export, or - for standard input
-        file: Option<PathBuf>,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
     },
 }
 

@@ -17,6 +17,7 @@ mod setup;
 
 use lictor_host::config::Source;
 
+pub(crate) use self::audit::Audit;
 pub(crate) use self::policy::Policy;
 pub(crate) use self::proxy::Proxy;
 pub(crate) use self::questions::Questions;

@@ -3,6 +3,7 @@
 //! Loading checks everything and changes nothing: it opens no store, socket or process.
 
 mod assemble;
+mod audit;
 mod budgets;
 mod credentials;
 pub(crate) mod disk;
@@ -38,6 +39,7 @@ use lictor_layers::Secret;
 use lictor_policy::Caller;
 use lictor_upstream::UpstreamSettings;
 
+pub use self::audit::AuditConfig;
 use self::document::Document;
 pub use self::error::{ConfigError, Origin};
 pub use self::identity::IdentityConfig;
@@ -83,6 +85,8 @@ pub struct Config {
     pub people: Vec<PersonConfig>,
     /// How they sign in, other than with tokens of their own.
     pub identity: IdentityConfig,
+    /// Where signed checkpoints go.
+    pub audit: AuditConfig,
     /// What the kernel keeps and waits for.
     pub kernel_limits: lictor_layers::Limits,
     /// What a door accepts.

@@ -62,7 +62,7 @@ impl HostError {
 pub struct Host {
     pub(crate) kernel: Kernel,
     pub(crate) telemetry: Option<Telemetry>,
-    keys: Keys,
+    pub(crate) keys: Keys,
     current: Arc<ArcSwap<Composition>>,
     reloaded: watch::Sender<()>,
 }
@@ -79,6 +79,7 @@ pub(crate) struct Composition {
     /// The same through every reload too, so that running commands are held to new settings.
     pub(crate) sandbox: Sandbox,
     pub(crate) limits: DoorLimits,
+    pub(crate) audit: crate::config::AuditConfig,
     secrets: Vec<Secret>,
     pub(crate) mcp: McpConfig,
     /// The start of the addresses that it gives out.
@@ -152,6 +153,7 @@ impl Ingredients {
             egress,
             sandbox,
             limits: config.limits,
+            audit: config.audit.clone(),
             secrets: config.secrets.clone(),
             mcp: config.mcp.clone(),
             base_url: self.base_url,
@@ -214,6 +216,7 @@ impl Host {
             sandbox: Sandbox::new(config.sandbox.clone()),
             secrets: Vec::new(),
             limits: config.limits,
+            audit: config.audit.clone(),
             mcp: config.mcp.clone(),
             base_url,
             public_url: config.public_url.clone(),

@@ -24,6 +24,10 @@ impl Keys {
         Self { file: state_dir.join("signing.key"), secrets: secrets.clone(), root: Arc::default() }
     }
 
+    pub(crate) fn exist(&self) -> bool {
+        disk::is_present(&self.file)
+    }
+
     pub(crate) async fn derive(&self, purpose: &'static str) -> Result<[u8; 32], HostError> {
         let root = self.root.get_or_try_init(|| self.load()).await?;
         Ok(*root.digester(purpose).finish().as_bytes())

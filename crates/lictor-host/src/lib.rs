@@ -7,6 +7,7 @@ pub mod authoring;
 pub mod config;
 mod connector;
 mod doctor;
+pub mod evidence;
 mod explain;
 mod host;
 pub mod identity;

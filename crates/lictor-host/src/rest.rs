@@ -1,6 +1,7 @@
 //! The REST door. It translates requests and replies, and decides nothing about a call.
 
 mod approvals;
+mod audit;
 mod auth;
 mod body;
 mod books;

@@ -109,6 +109,7 @@ impl Server {
             (current.tools.clone(), current.identities.agent(agent))
         }));
         tokio::spawn(host.clone().follow_secret_files());
+        let checkpoints = crate::evidence::Keeper::start(host.clone());
         let connections = listener.serve(host.clone(), audience.routes(host.clone()));
         let (stop, piped) = (CancellationToken::new(), TaskTracker::new());
         if let Audience::Piped(agent) = &audience {
@@ -146,6 +147,7 @@ impl Server {
         if !is_whole {
             tracing::warn!("stopping with calls still open; their outcomes will be unknown");
         }
+        checkpoints.finish().await;
         host.current().upstreams.shutdown().await;
         if let Some(telemetry) = host.telemetry {
             telemetry.shutdown().await;

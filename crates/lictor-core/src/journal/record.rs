@@ -53,6 +53,8 @@ pub enum Kind {
     RefusalsCounted,
     /// Payloads past their retention were erased.
     Erased,
+    /// An operator ordered payloads erased ahead of their retention.
+    ErasureOrdered,
     /// An allowance's spending passed its threshold.
     BudgetWarning,
     /// An agent was suspended.

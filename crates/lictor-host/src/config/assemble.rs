@@ -34,6 +34,7 @@ pub(super) fn assemble(
         references.protect(&places.path(&["store", "dir"], written)?);
     }
     protect_the_host(source, &mut references);
+    let audit = super::audit::check(&settings.audit, &state_dir, &mut references)?;
 
     let (mut agents, mut people) = (Vec::new(), Vec::new());
     for (name, agent) in &settings.agents {
@@ -70,6 +71,7 @@ pub(super) fn assemble(
         workspace,
         agents,
         people,
+        audit,
         kernel_limits: kernel_limits(&settings),
         limits: door_limits(&settings, layers)?,
         credentials: bound.credentials,

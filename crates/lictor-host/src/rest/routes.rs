@@ -22,6 +22,7 @@ pub(super) fn rest() -> Vec<Route> {
         .flatten()
         .chain(super::resource::routes())
         .chain(crate::models::routes())
+        .chain(super::audit::routes())
         .collect()
 }
 

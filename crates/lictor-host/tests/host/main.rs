@@ -10,6 +10,7 @@
 
 mod authoring;
 mod collector;
+mod evidence;
 mod identities;
 mod logs;
 mod mistakes;
