@@ -73,8 +73,6 @@ pub enum Kind {
     PasskeyRemoved,
     /// A notification was given up on.
     NotificationFailed,
-    /// The chain up to here was signed.
-    Checkpoint,
 }
 
 impl Kind {
