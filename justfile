@@ -32,9 +32,9 @@ guards *flags:
     scripts/guards.sh {{ flags }}
 
 # The figures in docs/performance.md. Run it on an idle machine.
-bench:
+bench *names:
     cargo build --release --workspace --bins
-    target/release/lictor-bench
+    target/release/lictor-bench {{ names }}
 
 # Only shows that the benchmark still runs.
 bench-quick:

@@ -90,7 +90,7 @@ async fn send_all(
 }
 
 /// The median time to append a page and sync it.
-fn sync_millis(dir: &Path, times: usize) -> Result<f64, BoxError> {
+pub(crate) fn sync_millis(dir: &Path, times: usize) -> Result<f64, BoxError> {
     let mut file = tempfile::tempfile_in(dir)?;
     let sync = |_| {
         let started = Instant::now();

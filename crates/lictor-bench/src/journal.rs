@@ -4,14 +4,14 @@
 mod filling;
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use lictor::BoxError;
 
 pub(crate) use self::filling::fill;
-use crate::{Effort, median};
+use crate::served::{binary, peak_memory};
+use crate::{Effort, console, median};
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(5);
 
@@ -45,33 +45,20 @@ pub(crate) async fn report(effort: Effort) -> Result<(), BoxError> {
         println!("| `audit {arguments}` | {:.0} | {peak} |", median(rates));
     }
     println!("\nThe report: {} KiB", fs::metadata(dir.join("report.html"))?.len() >> 10);
-    Ok(())
-}
-
-/// The `lictor` command of the same build.
-pub(crate) fn binary() -> Result<PathBuf, BoxError> {
-    let path = std::env::current_exe()?.with_file_name("lictor");
-    let absent = format!("{} is missing; build with --workspace --bins", path.display());
-    if path.is_file() { Ok(path) } else { Err(absent.into()) }
+    console::report(effort, &config).await
 }
 
 /// The time that it took, and its peak resident memory in KiB when that was last sampled.
 fn measure(command: &mut Command) -> Result<(Duration, u64), BoxError> {
     let (started, mut peak) = (Instant::now(), 0);
     let mut child = command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn()?;
-    let status = PathBuf::from(format!("/proc/{}/status", child.id()));
     while child.try_wait()?.is_none() {
         std::thread::sleep(SAMPLE_EVERY);
-        peak = high_water_mark(&status).unwrap_or(peak);
+        peak = peak_memory(child.id()).unwrap_or(peak);
     }
     let (elapsed, output) = (started.elapsed(), child.wait_with_output()?);
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }
     Ok((elapsed, peak))
-}
-
-fn high_water_mark(status: &Path) -> Option<u64> {
-    let text = fs::read_to_string(status).ok()?;
-    text.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
 }
