@@ -87,7 +87,7 @@ impl Tools {
         if reply.is_over() || reply.status == Status::PendingApproval && wait.is_none() {
             return reply;
         }
-        match self.calls().news(reply.call_id, caller.agent(), left).await {
+        match self.calls().news(reply.call_id, &caller, left).await {
             Ok(Some(later)) => later.replayed(reply.call_id != own_id),
             _ => reply,
         }

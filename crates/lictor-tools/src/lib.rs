@@ -8,6 +8,7 @@ mod arguments;
 mod attend;
 mod calls;
 mod dispatch;
+mod mandate;
 mod own_calls;
 mod questions;
 mod reply;

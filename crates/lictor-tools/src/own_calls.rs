@@ -1,5 +1,5 @@
-//! The tools with which an agent follows its own calls. They touch nothing outside the books, so
-//! they need no rule and are not calls in the journal themselves.
+//! The tools with which an agent follows its own calls and learns its limits. They touch nothing
+//! outside the books, so they need no rule and are not calls in the journal themselves.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::questions::tools as asking;
-use crate::{Calls, LONGEST_WAIT, Listing, Reply, Tools, arguments};
+use crate::{Calls, LONGEST_WAIT, Listing, Reply, Tools, arguments, mandate};
 
 const GET: &str = "get_call";
 const LIST: &str = "list_calls";
@@ -23,17 +23,16 @@ const PAGE: u32 = 20;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Get {
-    /// The call_id from an earlier reply.
     #[schemars(with = "String")]
     call_id: CallId,
-    /// How long to wait for it to be over, up to 300.
+    /// Up to 300.
     wait_seconds: Option<f64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct List {
-    /// Only calls with this status, such as pending_approval.
+    /// Such as pending_approval.
     #[schemars(with = "Option<String>")]
     status: Option<CallState>,
     /// The `next` of the page before.
@@ -44,19 +43,18 @@ struct List {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Withdraw {
-    /// The call_id from an earlier reply.
     #[schemars(with = "String")]
     call_id: CallId,
 }
 
 pub(crate) fn has(name: &str) -> bool {
-    [GET, LIST, WITHDRAW, asking::ASK, asking::RELAY].contains(&name)
+    [GET, LIST, WITHDRAW, mandate::READ, asking::ASK, asking::RELAY].contains(&name)
 }
 
 pub(crate) fn listings() -> &'static [Listing] {
     static LISTINGS: LazyLock<Vec<Listing>> = LazyLock::new(|| {
-        let get = "Get the reply of a call that was running, pending_approval or needs_input. Use \
-                   this, and do not send that call again.";
+        let get = "Get the reply of a call that was running, pending_approval or needs_input. Do \
+                   not send that call again.";
         let read = |listing| Listing { effect: Some(EffectKind::Read), ..listing };
         let own = [
             read(Listing::of::<Get>(GET, get)),
@@ -65,6 +63,7 @@ pub(crate) fn listings() -> &'static [Listing] {
                 WITHDRAW,
                 "Take back one of your calls that waits for a person.",
             ),
+            read(mandate::listing()),
         ];
         own.into_iter().chain(asking::listings()).collect()
     });
@@ -78,13 +77,14 @@ pub(crate) async fn answer(
     name: &str,
     args: &Value,
 ) -> Reply {
-    let (calls, agent) = (tools.calls(), caller.agent());
+    let (calls, completed) = (tools.calls(), |result| Reply::new(entry.call_id(), Ok(result)));
     let answered = match name {
         asking::ASK => return asking::ask(tools, entry, args).await,
-        asking::RELAY => asking::relay(tools, agent, args).await,
-        GET => get(calls, agent, args).await,
-        WITHDRAW => withdraw(calls, agent, args).await,
-        _ => list(calls, agent, args).await.map(|page| Reply::new(entry.call_id(), Ok(page))),
+        asking::RELAY => asking::relay(tools, caller, args).await,
+        GET => get(calls, caller, args).await,
+        WITHDRAW => withdraw(calls, caller, args).await,
+        mandate::READ => mandate::read(tools, caller).await.map(completed),
+        _ => list(calls, caller, args).await.map(completed),
     };
     match answered {
         Ok(reply) => reply,
@@ -95,33 +95,37 @@ pub(crate) async fn answer(
 /// The call's reply once it is over or asks a question, after its agent has answered the last.
 pub(crate) async fn follow(
     tools: &Tools,
-    agent: &str,
+    caller: &Caller,
     call: CallId,
     wait: Duration,
 ) -> Result<Reply, Refusal> {
-    tools.calls().news(call, agent, wait).await.map_err(unavailable)?.ok_or_else(|| not_yours(call))
+    tools
+        .calls()
+        .news(call, caller, wait)
+        .await
+        .map_err(unavailable)?
+        .ok_or_else(|| not_yours(call))
 }
 
-async fn get(calls: Calls<'_>, agent: &str, args: &Value) -> Result<Reply, Refusal> {
+async fn get(calls: Calls<'_>, caller: &Caller, args: &Value) -> Result<Reply, Refusal> {
     let Get { call_id, wait_seconds } = arguments::parse(GET, args)?;
     let wait = wait_seconds.unwrap_or_default().clamp(0.0, LONGEST_WAIT.as_secs_f64());
-    let reply = calls.reply(call_id, Some(agent), Duration::from_secs_f64(wait)).await;
+    let reply = calls.reply(call_id, Some(caller), Duration::from_secs_f64(wait)).await;
     reply.map_err(unavailable)?.ok_or_else(|| not_yours(call_id))
 }
 
-async fn withdraw(calls: Calls<'_>, agent: &str, args: &Value) -> Result<Reply, Refusal> {
+async fn withdraw(calls: Calls<'_>, caller: &Caller, args: &Value) -> Result<Reply, Refusal> {
     let Withdraw { call_id } = arguments::parse(WITHDRAW, args)?;
-    calls.withdraw(call_id, agent).await.map_err(unavailable)?.map_err(|conflict| match conflict {
+    calls.withdraw(call_id, caller).await.map_err(unavailable)?.map_err(|conflict| match conflict {
         Conflict::NotFound => not_yours(call_id),
         Conflict::State(why) => Refusal::invalid(format!("Too late: {why}. See it with get_call.")),
     })
 }
 
-async fn list(calls: Calls<'_>, agent: &str, args: &Value) -> Result<Value, Refusal> {
+async fn list(calls: Calls<'_>, caller: &Caller, args: &Value) -> Result<Value, Refusal> {
     let List { status: state, after } = arguments::parse(LIST, args)?;
-    let agent = Some(agent.to_owned());
-    let filter = CallFilter { agent, state, after, limit: PAGE, ..CallFilter::default() };
-    let page = calls.list(filter).await.map_err(unavailable)?;
+    let filter = CallFilter { state, after, limit: PAGE, ..CallFilter::default() };
+    let page = calls.list_own(caller, filter).await.map_err(unavailable)?;
     Ok(json!({"calls": page.items, "next": page.next}))
 }
 

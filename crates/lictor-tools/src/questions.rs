@@ -12,6 +12,7 @@ use lictor_core::store::{Answering, CallFilter, Channel, Conflict, Detail, Page}
 use lictor_core::{BoxError, Call, CallId, CallState, Person, Role, Timestamp};
 use lictor_layers::parts::{self, Insides};
 use lictor_layers::{DeskError, Parent};
+use lictor_policy::Caller;
 use serde_json::{Value, json};
 
 pub use self::form::{Choice, Field, FieldKind, Form};
@@ -104,10 +105,10 @@ impl<'a> Questions<'a> {
         Ok(Page::new(page.items.iter().filter_map(Question::of).collect(), page.next))
     }
 
-    /// What this call is asking. With `agent`, any other agent's call does not exist.
-    pub async fn get(self, call: CallId, agent: Option<&str>) -> Result<Question, DeskError> {
+    /// What this call is asking. With `caller`, a call that it does not own does not exist.
+    pub async fn get(self, call: CallId, caller: Option<&Caller>) -> Result<Question, DeskError> {
         let found = self.insides.wait(self.insides.store().call(call, Detail::Outcome)).await?;
-        let found = found.filter(|found| agent.is_none_or(|agent| agent == found.agent));
+        let found = found.filter(|found| caller.is_none_or(|caller| caller.owns(found)));
         Question::of(&found.ok_or(DeskError::NotFound)?)
             .ok_or_else(|| DeskError::Conflict(format!("call {call} is not waiting for an answer")))
     }

@@ -95,7 +95,8 @@ impl Tools {
     ) -> Option<Arc<Tool>> {
         let tool = self.source.as_ref().filter(|_| !own_calls::has(name))?.presume(name)?;
         let earlier = Insides(&self.kernel).keyed(caller, key).await.ok()??;
-        (earlier.tool.as_deref() == Some(name) && !earlier.may_run_again()).then_some(tool)
+        let is_same = caller.owns(&earlier) && earlier.tool.as_deref() == Some(name);
+        (is_same && !earlier.may_run_again()).then_some(tool)
     }
 
     pub(crate) fn unknown(&self, caller: &Caller, name: &str) -> Refusal {

@@ -1,8 +1,10 @@
 //! Issuing, handing on and revoking mandates.
 
+mod holders;
+
 use std::time::Duration;
 
-use lictor_core::store::{DEEPEST_MANDATE, ItemFilter, Page, Ruling, Shelf};
+use lictor_core::store::{DEEPEST_MANDATE, Page, Ruling, Shelf};
 use lictor_core::{Mandate, Person, Role, Timestamp, later, random, sabotage};
 use lictor_policy::{Budget, Caller, Ceiling};
 use serde_json::{Map, Value, json};
@@ -11,6 +13,7 @@ use super::{Desk, DeskError, contents, require};
 
 /// A mandate is read for every call that is made under it.
 const LARGEST: usize = 64 << 10;
+const LONGEST_NAME: usize = 200;
 
 /// What a mandate is to give.
 #[derive(Clone, Debug)]
@@ -106,13 +109,7 @@ impl Desk {
         &self,
         after: Option<String>,
     ) -> Result<Page<Mandate, String>, DeskError> {
-        let filter = ItemFilter { after, descending: true, ..ItemFilter::on(Shelf::MANDATES) };
-        let (page, mut mandates) =
-            (self.read(self.kernel.store().items(filter)).await?, Vec::new());
-        for item in page.items {
-            mandates.extend(self.line(contents(item)?).await?.pop());
-        }
-        Ok(Page::new(mandates, page.next))
+        self.mandates_where(after, |_| true).await
     }
 
     /// The caller that holds a mandate, or a conflict if that has ended. The host must have
@@ -155,8 +152,14 @@ impl Desk {
             ));
         }
         Ceiling::parse(&terms.allow).map_err(|why| invalid(why.to_string()))?;
-        let budgets = self.kernel.policy().check_mandate_budgets(&terms.budgets);
-        budgets.map_err(|why| invalid(why.to_string()))?;
+        let policy = self.kernel.policy();
+        policy.check_agent(agent).and(policy.actions_in(&terms.allow)).map_err(invalid)?;
+        policy.check_mandate_budgets(&terms.budgets).map_err(|why| invalid(why.to_string()))?;
+        let is_name =
+            |name: &String| name.len() <= LONGEST_NAME && !name.contains(char::is_control);
+        if !terms.holder.iter().all(is_name) {
+            return Err(invalid("give its holder a short name, with no control character".into()));
+        }
         let expires_at = terms.lasts.map(|lasts| later(now, lasts)).or(by_default);
         let mandate = Mandate {
             // In order of time, so that a list is too.

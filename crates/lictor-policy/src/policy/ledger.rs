@@ -66,6 +66,20 @@ impl Policy {
         balances
     }
 
+    /// Where the budgets of this caller's mandate stand, without its ancestors'.
+    #[doc(hidden)]
+    pub fn balances_of_mandate(
+        &self,
+        now: Timestamp,
+        accounts: &[Account],
+        caller: &Caller,
+    ) -> Vec<Balance> {
+        let own = caller.mandate().map(|id| format!("mandate:{id}"));
+        let budgets = self.budgets_of_mandates(caller).unwrap_or_default().into_iter();
+        let budgets = budgets.filter(|(scope, _)| Some(scope) == own.as_ref());
+        budgets.map(|(scope, budget)| budget.balance(scope, now, accounts)).collect()
+    }
+
     /// Checks the budgets of a mandate that is about to be issued.
     #[doc(hidden)]
     pub fn check_mandate_budgets(&self, budgets: &[Budget]) -> Result<(), PolicyError> {

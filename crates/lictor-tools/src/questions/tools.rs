@@ -24,16 +24,15 @@ const MOST_CHOICES: usize = 50;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Ask {
-    /// The whole question, as the person will read it.
+    /// Whole, as the person will read it.
     question: String,
-    /// The answers to choose from. Left out, they answer in their own words.
+    /// Left out, any answer goes.
     choices: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Relay {
-    /// The call_id of the reply that was needs_input.
     #[schemars(with = "String")]
     call_id: CallId,
     /// The person's own words. For several fields, a JSON object of them, as text.
@@ -100,10 +99,10 @@ pub(super) fn result(responses: &Value, channel: Channel, person: Option<&str>) 
     })
 }
 
-pub(crate) async fn relay(tools: &Tools, agent: &str, args: &Value) -> Result<Reply, Refusal> {
+pub(crate) async fn relay(tools: &Tools, caller: &Caller, args: &Value) -> Result<Reply, Refusal> {
     let Relay { call_id, answer } = arguments::parse(RELAY, args)?;
     let relayed = async {
-        let question = tools.questions().get(call_id, Some(agent)).await?;
+        let question = tools.questions().get(call_id, Some(caller)).await?;
         let form =
             question.form().ok_or_else(|| DeskError::Invalid("It is not for a person.".into()))?;
         let in_text = answer.as_str().filter(|_| form.fields.len() > 1);
@@ -117,7 +116,7 @@ pub(crate) async fn relay(tools: &Tools, agent: &str, args: &Value) -> Result<Re
         tools.questions().answer(&question, &responses, Respondent::Relayed).await
     };
     match relayed.await {
-        Ok(()) => own_calls::follow(tools, agent, call_id, USUAL_WAIT).await,
+        Ok(()) => own_calls::follow(tools, caller, call_id, USUAL_WAIT).await,
         Err(DeskError::NotFound) => Err(own_calls::not_yours(call_id)),
         Err(DeskError::Store(error)) => Err(own_calls::unavailable(error)),
         Err(DeskError::Conflict(why)) => {
@@ -140,16 +139,16 @@ impl Tools {
         responses: Value,
         wait: Option<Duration>,
     ) -> Reply {
-        let (questions, agent) = (self.questions(), caller.agent());
+        let questions = self.questions();
         let mut wait = wait.unwrap_or(USUAL_WAIT);
         // Whatever went wrong, the call's own reply says how it stands.
-        if let Ok(question) = questions.get(call, Some(agent)).await
+        if let Ok(question) = questions.get(call, Some(caller)).await
             && (question.inquiry.round != round
                 || questions.answer(&question, &responses, Respondent::Elicited).await.is_err())
         {
             wait = Duration::ZERO;
         }
-        match own_calls::follow(self, agent, call, wait).await {
+        match own_calls::follow(self, caller, call, wait).await {
             Ok(reply) => reply,
             Err(refusal) => {
                 let nothing = ToolCall {

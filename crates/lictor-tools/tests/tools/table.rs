@@ -14,7 +14,7 @@ fn listed(host: &Host, caller: &Caller) -> String {
 #[tokio::test]
 async fn a_tool_that_nothing_could_allow_is_not_listed_but_is_still_judged() {
     let (host, coder) = (Host::new().await, Caller::new("coder"));
-    let own = "get_call list_calls withdraw_call ask_person relay_answer";
+    let own = "get_call list_calls withdraw_call read_mandate ask_person relay_answer";
     assert_eq!(listed(&host, &coder), format!("send_letter {own}"));
     assert_eq!(listed(&host, &coder.clone().narrow(&Ceiling::exactly([]))), own);
 
