@@ -2,13 +2,15 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::Uri;
 use lictor_core::{Balance, Grant, GrantId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Problem;
 use super::auth::{APerson, Anyone};
-use super::params::Id;
+use super::mandates::Cursor;
+use super::params::{self, Id};
 use crate::Host;
 use crate::openapi::Described;
 
@@ -42,7 +44,16 @@ pub(super) async fn revoke(
 pub(super) async fn budgets(
     State(host): State<Host>,
     who: Anyone,
+    uri: Uri,
 ) -> Result<Json<BudgetPage>, Problem> {
-    let budgets = Described::each(host.kernel.desk().balances(who.agent()).await?);
-    Ok(Json(BudgetPage { budgets, next: None }))
+    let (Cursor { after }, desk) = (params::query(&uri)?, host.kernel.desk());
+    if let Some(caller) = who.caller() {
+        let budgets = Described::each(desk.balances_of(caller).await?);
+        return Ok(Json(BudgetPage { budgets, next: None }));
+    }
+    // The policy's are all on the first page. The mandates' own follow them.
+    let mut budgets = if after.is_none() { desk.balances(None).await? } else { Vec::new() };
+    let of_mandates = desk.mandate_balances(after).await?;
+    budgets.extend(of_mandates.items);
+    Ok(Json(BudgetPage { budgets: Described::each(budgets), next: of_mandates.next }))
 }

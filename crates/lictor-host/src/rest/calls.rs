@@ -7,6 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::Uri;
 use lictor_core::store::CallFilter;
 use lictor_core::{CallId, CallState, Role};
+use lictor_policy::Caller;
 use lictor_tools::{CallSummary, Reply};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub(super) struct Filter {
     #[schemars(with = "Option<records::CallState>")]
     status: Option<CallState>,
     agent: Option<String>,
+    /// Only the calls under this mandate or its descendants. For people.
+    mandate: Option<String>,
     /// The `next` of the page before.
     #[schemars(with = "Option<String>")]
     after: Option<CallId>,
@@ -52,11 +55,13 @@ pub(super) async fn list(
     who: Anyone,
     uri: Uri,
 ) -> Result<Json<CallPage>, Problem> {
-    let Filter { status: state, agent, after, limit } = params::query(&uri)?;
-    let agent = who.agent().map(str::to_owned).or(agent);
+    let Filter { status: state, agent, mandate, after, limit } = params::query(&uri)?;
     let limit = limit.unwrap_or(PAGE).min(LARGEST_PAGE);
-    let filter = CallFilter { agent, state, after, limit, ..CallFilter::default() };
-    let page = host.current().tools.calls().list(filter).await?;
+    let filter = CallFilter { agent, mandate, state, after, limit, ..CallFilter::default() };
+    let page = match who.caller() {
+        Some(caller) => host.current().tools.calls().list_own(caller, filter).await?,
+        None => host.current().tools.calls().list(filter).await?,
+    };
     Ok(Json(CallPage { calls: Described::each(page.items), next: page.next }))
 }
 
@@ -66,7 +71,7 @@ pub(super) async fn show(
     Id(id): Id<CallId>,
     uri: Uri,
 ) -> Result<Json<Described<Reply>>, Problem> {
-    reply(&host, id, who.agent(), params::wait(&uri)?.unwrap_or_default()).await
+    reply(&host, id, who.caller(), params::wait(&uri)?.unwrap_or_default()).await
 }
 
 pub(super) async fn withdraw(
@@ -74,7 +79,7 @@ pub(super) async fn withdraw(
     AnAgent(caller): AnAgent,
     Id(id): Id<CallId>,
 ) -> Result<Json<Described<Reply>>, Problem> {
-    Ok(Json(Described(host.current().tools.calls().withdraw(id, caller.agent()).await??)))
+    Ok(Json(Described(host.current().tools.calls().withdraw(id, &caller).await??)))
 }
 
 pub(super) async fn resolve(
@@ -92,9 +97,9 @@ pub(super) async fn resolve(
 async fn reply(
     host: &Host,
     id: CallId,
-    agent: Option<&str>,
+    caller: Option<&Caller>,
     wait: Duration,
 ) -> Result<Json<Described<Reply>>, Problem> {
-    let reply = host.current().tools.calls().reply(id, agent, wait).await?;
+    let reply = host.current().tools.calls().reply(id, caller, wait).await?;
     reply.map(Described).map(Json).ok_or_else(Problem::not_found)
 }

@@ -1,7 +1,9 @@
 //! `/v1/events`: the journal as server-sent events. It is read from the store as the client takes
 //! it, so a slow client costs no memory and misses nothing.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
+use std::future::pending;
 use std::time::Duration;
 
 use axum::extract::State;
@@ -11,7 +13,9 @@ use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use lictor_core::journal::Entry;
 use lictor_core::store::RecordFilter;
+use lictor_layers::DeskError;
 use lictor_layers::parts::Insides;
+use lictor_policy::Caller;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::{sleep, timeout};
@@ -35,6 +39,13 @@ struct Tail {
     host: Host,
     headers: HeaderMap,
     filter: RecordFilter,
+    /// Its reader, if that acts under a mandate.
+    holder: Option<Caller>,
+}
+
+#[derive(Deserialize)]
+struct Under {
+    mandate: Option<String>,
 }
 
 pub(super) async fn stream(
@@ -52,7 +63,8 @@ pub(super) async fn stream(
         })?,
     };
     let filter = RecordFilter { after, agent: who.agent().map(str::to_owned), call: None };
-    let pages = stream::unfold(Tail { host, headers, filter }, async |mut tail| {
+    let holder = who.caller().filter(|caller| caller.mandate().is_some()).cloned();
+    let pages = stream::unfold(Tail { host, headers, filter, holder }, async |mut tail| {
         Some((stream::iter(tail.next_page().await?), tail))
     });
     // A comment first, so that clients and proxies that wait for a body see the stream open.
@@ -70,13 +82,41 @@ impl Tail {
             let entries = insides.wait(insides.store().records(self.filter.clone())).await.ok()?;
             if let Some(last) = entries.last() {
                 self.filter.after = last.seq;
+                let entries = self.visible(entries).await.ok()?;
                 return Some(entries.into_iter().map(|entry| self.event(entry)).collect());
             }
             self.filter.after = self.filter.after.max(head);
             tokio::select! {
                 () = insides.draining() => return None,
+                () = self.mandate_ended() => return None,
                 _ = timeout(IDLE_CHECK, insides.store().changed(head)) => sleep(BETWEEN_PAGES).await,
             }
+        }
+    }
+
+    /// A holder is given only the records under its own mandate and those below it.
+    async fn visible(&self, entries: Vec<Entry>) -> Result<Vec<Entry>, DeskError> {
+        let Some(holder) = &self.holder else { return Ok(entries) };
+        let (desk, mut is_own, mut visible) = (self.host.kernel.desk(), HashMap::new(), Vec::new());
+        for entry in entries {
+            let Ok(Under { mandate: Some(id) }) = serde_json::from_str(&entry.body) else {
+                continue;
+            };
+            if !is_own.contains_key(&id) {
+                match desk.mandate_below(holder, &id).await {
+                    Err(error @ DeskError::Store(_)) => return Err(error),
+                    found => is_own.insert(id.clone(), found.is_ok()),
+                };
+            }
+            visible.extend(is_own[&id].then_some(entry));
+        }
+        Ok(visible)
+    }
+
+    async fn mandate_ended(&self) {
+        match &self.holder {
+            Some(holder) => self.host.kernel.desk().mandate_ended(holder).await,
+            None => pending().await,
         }
     }
 
