@@ -22,7 +22,7 @@ pub(super) fn summary(standing: &Standing<'_>, now: Timestamp) -> String {
         _ => format!("You are the agent {}.", standing.agent),
     });
     for entries in &standing.ceiling {
-        lines.push("You can never go beyond this, whatever the lines below say:".into());
+        lines.push("You can ask only for these, whatever the lines below say:".into());
         lines.extend(entries.iter().map(|entry| {
             let (action, pattern) = entry.split_once(' ').unwrap_or((entry, ""));
             format!("- {}: {}", deed(action), resource(pattern))
