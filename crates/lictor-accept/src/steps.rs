@@ -14,6 +14,7 @@ mod hosts;
 mod issuers;
 mod journal;
 mod listings;
+mod mandates;
 mod mcp;
 pub(crate) mod models;
 mod own_host;
@@ -25,3 +26,5 @@ mod services;
 mod sign_ins;
 mod tampering;
 mod upstreams;
+
+pub(crate) use self::mandates::Holders;

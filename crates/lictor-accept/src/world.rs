@@ -41,6 +41,7 @@ pub(crate) struct World {
     pub(crate) identity: crate::stage::issuer::Identity,
     pub(crate) depot: Arc<Depot>,
     pub(crate) models: crate::steps::models::Scene,
+    pub(crate) holders: crate::steps::Holders,
     /// How many files the host had open when they were counted.
     pub(crate) open_files: usize,
     pub(crate) log: Log,

@@ -61,6 +61,11 @@ pub(crate) enum Command {
     Grants(Desk<Grants>),
     /// Show where each budget stands
     Budgets(Desk<Budgets>),
+    /// Issue a token that lets an agent do only some things for a time; list and revoke them
+    #[command(alias = "mandates")]
+    Mandate(Desk<crate::commands::Mandates>),
+    /// List the agents, suspend one at once, and reinstate it
+    Agents(Desk<crate::commands::Agents>),
     /// Give an agent an MCP address that needs no token, and revoke it
     Connectors(Desk<Connectors>),
     /// Print what a program needs in order to use the egress proxy

@@ -8,7 +8,7 @@ use http_body_util::{BodyExt, Limited};
 use lictor_core::BoxError;
 use lictor_host::config::{Config, Source};
 use lictor_host::rest::{self, LocalReader};
-use lictor_host::{Host, identity};
+use lictor_host::{Host, MANDATE_PREFIX, identity};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use tower::ServiceExt;
@@ -25,11 +25,14 @@ const LARGEST_REPLY: usize = 256 << 20;
 pub(crate) enum Purpose {
     Reading,
     Deciding,
+    /// On the local store this needs no token, and makes the store if there is none.
+    Delegating,
 }
 
 pub(crate) struct Client {
     route: Route,
     token: Option<SecretString>,
+    purpose: Purpose,
 }
 
 enum Route {
@@ -45,15 +48,21 @@ impl Client {
     ) -> Result<Self, Stop> {
         let Some(url) = &access.url else {
             let config = settings::load(source)?;
-            let is_deciding = purpose == Purpose::Deciding;
-            let token = if is_deciding { Some(token(access, Some(&config)).await?) } else { None };
-            let host = Host::administer(&config, is_deciding).await?;
+            if purpose == Purpose::Delegating {
+                Host::prepare(&config).await?;
+            }
+            let token = match purpose {
+                Purpose::Reading => None,
+                Purpose::Delegating if access.person.is_none() => token(access, None).await.ok(),
+                _ => Some(token(access, Some(&config)).await?),
+            };
+            let host = Host::administer(&config, token.is_some()).await?;
             if let Err(error) = host.catch_up().await {
                 output::tell(format!(
                     "lictor: this may be out of date, since the store says: {error}"
                 ));
             }
-            return Ok(Self { route: Route::Local(rest::router(host)), token });
+            return Ok(Self { route: Route::Local(rest::router(host)), token, purpose });
         };
         if !["http", "https"].contains(&url.scheme()) {
             return Err(Stop::usage(
@@ -65,7 +74,11 @@ impl Client {
         let client =
             authorities.fold(lictor_http::Client::builder(), |client, pem| client.extra_ca(pem));
         let route = Route::Remote(client.build().map_err(Stop::failed)?, url.clone());
-        Ok(Self { route, token: Some(token(access, config.as_ref()).await?) })
+        Ok(Self { route, token: Some(token(access, config.as_ref()).await?), purpose })
+    }
+
+    pub(crate) fn holds_mandate(&self) -> bool {
+        self.token.as_ref().is_some_and(|token| token.expose_secret().starts_with(MANDATE_PREFIX))
     }
 
     pub(crate) async fn get(&self, path: &str) -> Result<Value, Stop> {
@@ -120,7 +133,9 @@ impl Client {
         match serde_json::from_slice::<Value>(&bytes) {
             Ok(value) if status == 200 && value.is_object() => Ok(value),
             Ok(problem) if problem["detail"].is_string() => {
-                Err(Stop::Failed(output::plain(&problem["detail"])))
+                let is_misuse = status == 400 && self.purpose == Purpose::Delegating;
+                let stop = if is_misuse { Stop::Usage } else { Stop::Failed };
+                Err(stop(output::plain(&problem["detail"])))
             }
             _ => Err(Stop::Failed(format!(
                 "the answer ({status}) is not from a Lictor host; check --url"

@@ -1,6 +1,7 @@
 //! One module a command, or a family of them.
 
 mod accept;
+mod agents;
 mod approvals;
 mod audit;
 mod books;
@@ -8,6 +9,7 @@ mod calls;
 mod connectors;
 mod doctor;
 mod explain;
+mod mandate;
 mod mcp;
 mod policy;
 mod proxy;
@@ -17,7 +19,9 @@ mod setup;
 
 use lictor_host::config::Source;
 
+pub(crate) use self::agents::Agents;
 pub(crate) use self::audit::Audit;
+pub(crate) use self::mandate::Mandates;
 pub(crate) use self::policy::Policy;
 pub(crate) use self::proxy::Proxy;
 pub(crate) use self::questions::Questions;
@@ -42,6 +46,8 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Questions(desk) => questions::run(&source, desk).await,
         Command::Grants(desk) => books::grants(&source, desk).await,
         Command::Budgets(desk) => books::budgets(&source, desk).await,
+        Command::Mandate(desk) => mandate::run(&source, desk).await,
+        Command::Agents(desk) => agents::run(&source, desk).await,
         Command::Connectors(desk) => connectors::run(&source, desk).await,
         Command::Proxy(command) => proxy::run(&source, command).await,
         Command::Audit(audit) => audit::run(&source, audit).await,

@@ -7,7 +7,7 @@ use serde_json::Value;
 /// A delegation to an agent, as the store keeps it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mandate {
-    /// Its name, such as `m_4f0c9e21b7d3a856`.
+    /// Its name, such as `m_1a2f3e5c9d04f0c9e21`.
     pub id: String,
     /// The agent whose rules apply. A sub-agent acts as the same one.
     pub agent: String,
@@ -34,6 +34,9 @@ pub struct Mandate {
 }
 
 impl Mandate {
+    #[doc(hidden)]
+    pub const ID_LENGTH: usize = 21;
+
     /// Why it no longer serves, if it does not.
     pub fn ended(&self, now: Timestamp) -> Option<String> {
         match self.revoked_at {

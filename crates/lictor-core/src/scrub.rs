@@ -1,5 +1,6 @@
 //! Finds known secrets in anything that is about to leave the host or be stored.
 
+mod families;
 mod spellings;
 mod wrapping;
 
@@ -35,6 +36,14 @@ struct Known {
     source: String,
     value: Vec<u8>,
     is_token: bool,
+    /// How many bytes follow, if `value` is only how a family of tokens begins.
+    rest: usize,
+}
+
+struct Spelling {
+    bytes: Vec<u8>,
+    is_token: bool,
+    rest: usize,
 }
 
 impl Secrets {
@@ -46,12 +55,18 @@ impl Secrets {
     /// Scrubs `value` from now on. `source` names where it came from: the last 32 values of each
     /// source are kept, so that one which rotates for ever takes bounded memory.
     pub fn hide(&self, source: &str, value: &[u8]) {
-        self.add(source, value, false);
+        self.add(source, value, false, 0);
     }
 
     /// Scrubs a token that callers present to the host, and keeps it out of outgoing requests.
     pub fn hide_token(&self, source: &str, value: &[u8]) {
-        self.add(source, value, true);
+        self.add(source, value, true, 0);
+    }
+
+    /// The same for every token that has this beginning and this length, whoever issued it.
+    #[doc(hidden)]
+    pub fn hide_tokens_like(&self, beginning: &str, length: usize) {
+        self.add(beginning, beginning.as_bytes(), true, length.saturating_sub(beginning.len()));
     }
 
     /// A scrubber for all that is known now.
@@ -59,7 +74,7 @@ impl Secrets {
         self.0.scrubber.load_full()
     }
 
-    fn add(&self, source: &str, value: &[u8], is_token: bool) {
+    fn add(&self, source: &str, value: &[u8], is_token: bool, rest: usize) {
         let mut known = self.0.known.lock().unwrap_or_else(PoisonError::into_inner);
         let is_same = |old: &Known| old.source == source && old.value == value;
         if value.is_empty() || known.iter().any(is_same) {
@@ -69,7 +84,7 @@ impl Secrets {
         if earlier.len() >= KEPT_PER_SOURCE {
             known.remove(earlier[0]);
         }
-        known.push_back(Known { source: source.to_owned(), value: value.to_vec(), is_token });
+        known.push_back(Known { source: source.to_owned(), value: value.to_vec(), is_token, rest });
         self.0.scrubber.store(Arc::new(Scrubber::new(known.iter())));
     }
 }
@@ -86,21 +101,26 @@ impl fmt::Debug for Secrets {
 pub struct Scrubber {
     /// Built at first use: a host adds its tokens one by one, and searches only for them all.
     finder: OnceLock<AhoCorasick>,
-    /// Each spelling that `finder` looks for, and whether it is a token's.
-    spellings: Vec<(Vec<u8>, bool)>,
+    /// What `finder` looks for.
+    spellings: Vec<Spelling>,
 }
 
 impl Scrubber {
     fn new<'a>(known: impl Iterator<Item = &'a Known>) -> Self {
         let spell = |secret: &'a Known| {
-            spellings::of(&secret.value).into_iter().map(|bytes| (bytes, secret.is_token))
+            spellings::of(&secret.value).into_iter().map(|bytes| {
+                // What follows is encoded as its beginning is, and grows about as much.
+                let growth = if bytes == secret.value { 0 } else { 2 };
+                let rest = (secret.rest * (bytes.len() + growth)).div_ceil(secret.value.len());
+                Spelling { bytes, is_token: secret.is_token, rest }
+            })
         };
         Self { finder: OnceLock::new(), spellings: known.flat_map(spell).collect() }
     }
 
     #[expect(clippy::expect_used, reason = "building fails only past two billion states")]
     fn finder(&self) -> Option<&AhoCorasick> {
-        let patterns = self.spellings.iter().map(|(bytes, _)| bytes);
+        let patterns = self.spellings.iter().map(|spelling| &spelling.bytes);
         let build = || AhoCorasick::new(patterns).expect("too many secrets to search for");
         (!self.is_empty()).then(|| self.finder.get_or_init(build))
     }
@@ -113,18 +133,19 @@ impl Scrubber {
     /// The length of the longest spelling: how far a reader must look past the edge of a page.
     pub fn longest(&self) -> usize {
         let wrapped = |length: usize| length + (length / SHORTEST_LINE + 1) * LONGEST_BREAK;
-        self.finder().map_or(0, |finder| wrapped(finder.max_pattern_len()))
+        self.spellings.iter().map(|one| one.bytes.len() + one.rest).max().map_or(0, wrapped)
     }
 
     /// Where secrets stand in `bytes`, in order. Those that overlap are one span.
     pub fn spans(&self, bytes: &[u8]) -> Vec<Range<usize>> {
         let finder = self.finder().filter(|_| !crate::sabotage::bypassed("scrubbing"));
         let Some(finder) = finder else { return Vec::new() };
-        let mut spans: Vec<_> = finder.find_overlapping_iter(bytes).map(|at| at.range()).collect();
+        let mut spans: Vec<_> =
+            finder.find_overlapping_iter(bytes).map(|at| self.extent(at, bytes)).collect();
         if let Some(joined) = Joined::of(bytes) {
             let found = finder.find_overlapping_iter(&joined.bytes);
-            spans
-                .extend(found.map(|at| joined.source(at.start())..joined.source(at.end() - 1) + 1));
+            let found = found.map(|at| self.extent(at, &joined.bytes));
+            spans.extend(found.map(|at| joined.source(at.start)..joined.source(at.end - 1) + 1));
         }
         spans.sort_unstable_by_key(|span| span.start);
         spans.dedup_by(|later, earlier| {
@@ -139,7 +160,7 @@ impl Scrubber {
     pub fn holds_token(&self, bytes: &[u8]) -> bool {
         let mut found =
             self.finder().into_iter().flat_map(|finder| finder.find_overlapping_iter(bytes));
-        found.any(|found| self.spellings[found.pattern()].1)
+        found.any(|found| self.spellings[found.pattern()].is_token)
     }
 
     /// How much of a stream's `pending` bytes can be scrubbed and passed on now. The rest may be
@@ -156,12 +177,13 @@ impl Scrubber {
 
     /// Where the first secret that `bytes` break off in would start.
     fn unfinished(&self, bytes: &[u8]) -> Option<usize> {
-        (bytes.len().saturating_sub(self.longest())..bytes.len()).find(|&start| {
+        let longest = self.finder()?.max_pattern_len();
+        let start = (bytes.len().saturating_sub(longest)..bytes.len()).find(|&start| {
             let tail = &bytes[start..];
-            self.spellings
-                .iter()
-                .any(|(whole, _)| whole.len() > tail.len() && whole.starts_with(tail))
-        })
+            let mut wholes = self.spellings.iter().map(|spelling| &spelling.bytes);
+            wholes.any(|whole| whole.len() > tail.len() && whole.starts_with(tail))
+        });
+        start.into_iter().chain(self.unfinished_in_family(bytes)).min()
     }
 
     /// `bytes` without secrets.

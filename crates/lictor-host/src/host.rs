@@ -231,6 +231,7 @@ impl Host {
         telemetry: Option<Telemetry>,
         current: Arc<ArcSwap<Composition>>,
     ) -> Self {
+        crate::mandates::hide_tokens(&kernel);
         let keys = Keys::new(&config.state_dir, kernel.secrets());
         Self { kernel, telemetry, keys, current, reloaded: watch::Sender::new(()) }
     }

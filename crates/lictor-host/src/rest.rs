@@ -1,5 +1,6 @@
 //! The REST door. It translates requests and replies, and decides nothing about a call.
 
+mod agents;
 mod approvals;
 mod audit;
 mod auth;
@@ -9,6 +10,7 @@ mod calls;
 mod connectors;
 mod events;
 mod health;
+mod mandates;
 mod openapi;
 mod params;
 mod problem;

@@ -1,5 +1,6 @@
 //! The most that a caller may ask for.
 
+mod outline;
 mod steps;
 
 use std::collections::BTreeSet;

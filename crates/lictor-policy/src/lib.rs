@@ -47,5 +47,5 @@ pub use decision::{ConditionOutcome, Decider, Decision, Effect, Query, Reason};
 pub use error::{PatternError, PolicyError, PolicyPart};
 pub use normal_url::{NormalUrl, UrlError, normalise_url};
 pub use pattern::Pattern;
-pub use policy::{Outline, Passage, Policy, PolicyBuilder, Restriction, grant_covers};
+pub use policy::{Bearing, Outline, Passage, Policy, PolicyBuilder, Restriction, grant_covers};
 pub use rule::Rule;

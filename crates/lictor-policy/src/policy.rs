@@ -5,6 +5,7 @@ mod builder;
 mod decide;
 mod ledger;
 mod outline;
+mod outlook;
 mod passage;
 mod verdict;
 
@@ -18,6 +19,7 @@ use serde_json::Value;
 pub use self::approvals::grant_covers;
 pub use self::builder::PolicyBuilder;
 pub use self::outline::{Outline, Restriction};
+pub use self::outlook::Bearing;
 pub use self::passage::Passage;
 use crate::budget::CheckedBudget;
 use crate::index::Index;

@@ -21,7 +21,7 @@ pub struct Rule {
     pub(crate) id: String,
     pub(crate) effect: Effect,
     #[serde(flatten)]
-    selection: Selection,
+    pub(crate) selection: Selection,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) when: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -41,7 +41,7 @@ async fn events_about(world: &mut World, agent: String) {
     assert_events(world, |record| record["agent"] == agent).await;
 }
 
-async fn assert_events(world: &mut World, is_expected: impl Fn(&Value) -> bool) {
+pub(super) async fn assert_events(world: &mut World, is_expected: impl Fn(&Value) -> bool) {
     let mark = |record: &Value| format!("{} {}", record["seq"], record["hash"]);
     let journal = world.journal().await;
     let expected = Vec::from_iter(journal.iter().filter(|record| is_expected(record)).map(mark));

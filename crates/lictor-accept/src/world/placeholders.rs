@@ -28,6 +28,9 @@ impl World {
             "call" => self.call("call").id.clone(),
             "digest" => self.digest_of("call").await,
             "grant" => self.last_grant().await,
+            _ if name.starts_with("id of ") => {
+                self.holders.get(&name["id of ".len()..])?.id.clone()
+            }
             _ => self.token(name.strip_prefix("token of ")?),
         })
     }

@@ -52,6 +52,9 @@ impl World {
     }
 
     fn own_token(&self, name: &str) -> String {
+        if let Some(held) = self.holders.get(name) {
+            return held.token.clone();
+        }
         if self.setup.placement != Placement::Unnamed {
             return format!("token-of-{name}-in-{}", self.scratch.mark());
         }

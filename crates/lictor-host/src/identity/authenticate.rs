@@ -8,7 +8,7 @@ use lictor_policy::Caller;
 use tokio::time::sleep;
 
 use super::{Identity, Peer};
-use crate::Host;
+use crate::{Host, MANDATE_PREFIX, mandates};
 
 /// Why a token admits nobody. No message has any part of it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,7 +48,7 @@ impl AuthError {
 /// Whom a token admits now.
 pub(super) struct Admission {
     pub(super) identity: Identity,
-    /// When to ask again. `None` if only a reload can change the answer.
+    /// When to ask again. `None` if only a reload or its mandate's end can change the answer.
     pub(super) holds_for: Option<Duration>,
 }
 
@@ -72,12 +72,13 @@ impl Host {
 
     /// Completes once a token that was admitted no longer admits an agent.
     pub(crate) async fn token_lapsed(&self, token: &str) {
-        let mut reloads = self.reloads();
-        while let Ok(Admission { identity: Identity::Agent(_), holds_for }) =
+        let (mut reloads, desk) = (self.reloads(), self.kernel.desk());
+        while let Ok(Admission { identity: Identity::Agent(caller), holds_for }) =
             self.recognise(token).await
         {
             tokio::select! {
                 _ = reloads.changed() => {}
+                () = desk.mandate_ended(&caller) => {}
                 () = sleep(holds_for.unwrap_or_default()), if holds_for.is_some() => {}
             }
         }
@@ -94,6 +95,10 @@ impl Host {
                 identity: Identity::Agent(Caller::new("any")),
                 holds_for: None,
             });
+        }
+        if token.starts_with(MANDATE_PREFIX) {
+            let holder = Box::pin(mandates::admit(self, token)).await?;
+            return Ok(Admission { identity: Identity::Agent(holder), holds_for: None });
         }
         if let Some(issuer) = current.identities.issuers.iter().find(|one| one.is_named_in(token)) {
             return Box::pin(issuer.admit(token, &current.identities, self.kernel.secrets())).await;

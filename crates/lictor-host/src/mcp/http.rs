@@ -124,14 +124,14 @@ impl Endpoint {
         caller: Caller,
         span: Span,
     ) -> Result<(Response, DropGuard), Rejected> {
-        let agent = caller.agent().to_owned();
-        let session = self.sessions.find(&head.headers, &agent)?;
+        let owner = caller.clone();
+        let session = self.sessions.find(&head.headers, &owner)?;
         let is_opening = session.is_none() && message["method"] == "initialize";
         let ticket = session.map_or(Ok(None), |open| open.admit(&message));
         let ticket = ticket.map_err(|error| Rejected::bad(&message, &error))?;
         let hung_up = CancellationToken::new();
         let present = hung_up.clone().drop_guard();
-        let changes = Changes::asked_by(&message, &self.host, &agent);
+        let changes = Changes::asked_by(&message, &self.host, owner.agent());
         let fault = head.extensions.remove().flatten();
         head.extensions.insert(Visit { caller, hung_up, ticket, changes, span, fault });
         let request = Request::from_parts(head, Body::from(message.to_string()));
@@ -142,7 +142,7 @@ impl Endpoint {
         // In a task, so that a client that hangs up now leaves no session that is not counted.
         let opening = tokio::spawn(async move {
             let response = self.protocol.handle(request).await.map(Body::new);
-            self.sessions.enter(response.headers(), agent).await.map(|()| response)
+            self.sessions.enter(response.headers(), owner).await.map(|()| response)
         });
         let failed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "No session was opened.");
         Ok((opening.await.map_err(failed)??, present))

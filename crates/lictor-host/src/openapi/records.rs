@@ -59,6 +59,9 @@ pub(super) struct CallSummary {
     /// The call that made it, if it is a redirect's hop or another inner call.
     parent_id: Option<String>,
     agent: String,
+    /// The mandate that it was made under, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mandate: Option<String>,
     tool: Option<String>,
     action: Option<String>,
     status: CallState,

@@ -13,7 +13,8 @@ use crate::Host;
 use crate::identity::{AuthError, Identity, Peer};
 
 /// A request extension with which a command on the local store reads without a token: whoever can
-/// open that file can read it anyway. It cannot arrive over a socket, and it decides nothing.
+/// open that file can read it anyway. It cannot arrive over a socket, and it decides no call. It
+/// may issue and revoke mandates, whose key lies beside the store.
 #[derive(Clone, Copy, Debug)]
 pub struct LocalReader;
 
@@ -23,12 +24,16 @@ pub(super) struct AnAgent(pub(super) Caller);
 pub(super) struct APerson(pub(super) Person);
 
 impl Anyone {
-    /// The agent to whose own calls the view is narrowed. People see all.
-    pub(super) fn agent(&self) -> Option<&str> {
+    /// The caller to whose own calls the view is narrowed. People see all.
+    pub(super) fn caller(&self) -> Option<&Caller> {
         match &self.0 {
-            Identity::Agent(caller) => Some(caller.agent()),
+            Identity::Agent(caller) => Some(caller),
             Identity::Person(_) => None,
         }
+    }
+
+    pub(super) fn agent(&self) -> Option<&str> {
+        self.caller().map(Caller::agent)
     }
 }
 

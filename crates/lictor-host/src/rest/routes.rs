@@ -19,6 +19,7 @@ pub(super) fn operations() -> Vec<Operation> {
 pub(super) fn rest() -> Vec<Route> {
     [tools(), calls(), approvals(), questions(), books(), connectors(), the_host()]
         .into_iter()
+        .chain([super::mandates::routes(), super::agents::routes()])
         .flatten()
         .chain(super::resource::routes())
         .chain(crate::models::routes())
@@ -145,7 +146,8 @@ fn books() -> Vec<Route> {
             .audience(&[Approver, Operator]),
         Route::get("/v1/budgets", books::budgets)
             .named("listBudgets", "Show where each allowance stands. An agent sees its own.")
-            .audience(AGENTS_AND_PEOPLE),
+            .audience(AGENTS_AND_PEOPLE)
+            .query::<super::mandates::Cursor>(),
         Route::get("/v1/events", events::stream)
             .named("followJournal", "Follow the journal. An agent sees its own records.")
             .audience(AGENTS_AND_PEOPLE)

@@ -38,6 +38,7 @@ impl Policy {
 /// store's to check.
 pub fn grant_covers(grant: &Grant, ask: &Ask, capability: &Capability) -> bool {
     ask.rememberable
+        && ask.barred.as_ref() != Some(&grant.person)
         && grant.rule == ask.rule
         && grant.rule_hash == ask.rule_hash
         && grant.actions.contains(&capability.action)

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use axum::http::{HeaderMap, StatusCode};
 use lictor_core::sabotage;
+use lictor_policy::Caller;
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::session::{SessionId, SessionManager};
@@ -25,6 +26,7 @@ pub(super) struct Sessions {
 
 struct Session {
     agent: String,
+    mandate: Option<String>,
     requests: OpenRequests,
     used: Instant,
 }
@@ -43,16 +45,19 @@ impl Sessions {
         Arc::clone(&self.manager)
     }
 
-    /// The session that a request names, if it names one. Another agent's does not exist.
+    /// The session that a request names, if it names one. Another agent's or mandate's does not exist.
     pub(super) fn find(
         &self,
         request: &HeaderMap,
-        agent: &str,
+        caller: &Caller,
     ) -> Result<Option<OpenRequests>, Problem> {
         let Some(id) = request.get(HEADER_SESSION_ID) else { return Ok(None) };
+        let is_own = |one: &Session| {
+            one.agent == caller.agent() && one.mandate.as_deref() == caller.mandate()
+        };
         let mut known = self.lock();
         let session = (id.to_str().ok().and_then(|id| known.get_mut(id)))
-            .filter(|session| session.agent == agent || sabotage::bypassed("mcp-session"))
+            .filter(|session| is_own(session) || sabotage::bypassed("mcp-session"))
             .ok_or_else(|| {
                 Problem::new(StatusCode::NOT_FOUND, "There is no such session. Initialize again.")
             })?;
@@ -62,7 +67,7 @@ impl Sessions {
 
     /// Notes the session that a response opens. Many clients never close theirs, so an agent that
     /// has too many loses the one that it has left alone longest.
-    pub(super) async fn enter(&self, response: &HeaderMap, agent: String) -> Result<(), Problem> {
+    pub(super) async fn enter(&self, response: &HeaderMap, caller: Caller) -> Result<(), Problem> {
         let Some(Ok(id)) = response.get(HEADER_SESSION_ID).map(|id| id.to_str()) else {
             return Ok(());
         };
@@ -71,8 +76,9 @@ impl Sessions {
             let mut known = self.lock();
             known.retain(|id, _| live.contains_key(id));
             let (requests, used) = (OpenRequests::default(), Instant::now());
-            known.insert(id.into(), Session { agent: agent.clone(), requests, used });
-            surplus(&known, &agent).inspect(|id| drop(known.remove(id)))
+            let (agent, mandate) = (caller.agent().into(), caller.mandate().map(Into::into));
+            known.insert(id.into(), Session { agent, mandate, requests, used });
+            surplus(&known, caller.agent()).inspect(|id| drop(known.remove(id)))
         };
         let Some(surplus) = surplus else { return Ok(()) };
         drop(self.manager.close_session(&surplus).await);
