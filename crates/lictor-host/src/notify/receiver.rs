@@ -42,7 +42,8 @@ impl Receiver {
         config: &Config,
         secrets: &Secrets,
     ) -> Result<Self, HostError> {
-        let client = config.extra_ca.iter().fold(Client::builder(), |all, pem| all.extra_ca(pem));
+        let client = config.proxy.equip(Client::builder(), secrets);
+        let client = config.extra_ca.iter().fold(client, |all, pem| all.extra_ca(pem));
         let client = client.build().map_err(|error| HostError::Unfit(error.to_string()))?;
         Ok(Self { config: notifier.clone(), client, secrets: secrets.clone() })
     }
