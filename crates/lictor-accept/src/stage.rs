@@ -12,6 +12,7 @@ pub(crate) mod mock;
 pub(crate) mod patience;
 pub(crate) mod provider;
 pub(crate) mod proxied;
+pub(crate) mod receivers;
 pub(crate) mod request;
 pub(crate) mod scratch;
 pub(crate) mod setup;

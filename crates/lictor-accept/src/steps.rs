@@ -1,6 +1,7 @@
 //! What each sentence of the features means. Any When may also stand as a Given.
 
 mod answers;
+mod approval_links;
 mod authoring;
 mod calls;
 mod commands;
@@ -17,6 +18,7 @@ mod listings;
 mod mandates;
 mod mcp;
 pub(crate) mod models;
+mod notifications;
 mod own_host;
 pub(crate) mod proxy;
 mod questions;

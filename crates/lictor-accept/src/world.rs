@@ -60,6 +60,7 @@ pub(crate) struct World {
     pub(crate) connections: Vec<TcpStream>,
     pub(crate) store_lock: Option<rusqlite::Connection>,
     pub(crate) proxy: crate::steps::proxy::ProxyScene,
+    pub(crate) receivers: crate::stage::receivers::Receivers,
     mocks: HashMap<String, Mock>,
     pub(crate) scratch: Scratch,
 }

@@ -71,6 +71,9 @@ pub(crate) enum Command {
     /// Print what a program needs in order to use the egress proxy
     #[command(subcommand)]
     Proxy(crate::commands::Proxy),
+    /// Try a notifier
+    #[command(subcommand)]
+    Notify(crate::commands::Notify),
     /// Export, verify, sign or report on the journal, and erase its payloads
     Audit(crate::commands::Audit),
     /// Run the built-in specification against this binary

@@ -11,6 +11,7 @@ mod doctor;
 mod explain;
 mod mandate;
 mod mcp;
+mod notify;
 mod policy;
 mod proxy;
 mod questions;
@@ -22,6 +23,7 @@ use lictor_host::config::Source;
 pub(crate) use self::agents::Agents;
 pub(crate) use self::audit::Audit;
 pub(crate) use self::mandate::Mandates;
+pub(crate) use self::notify::Notify;
 pub(crate) use self::policy::Policy;
 pub(crate) use self::proxy::Proxy;
 pub(crate) use self::questions::Questions;
@@ -50,6 +52,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Agents(desk) => agents::run(&source, desk).await,
         Command::Connectors(desk) => connectors::run(&source, desk).await,
         Command::Proxy(command) => proxy::run(&source, command).await,
+        Command::Notify(command) => notify::run(&source, command).await,
         Command::Audit(audit) => audit::run(&source, audit).await,
         Command::Accept(accept) => accept::run(accept).await,
     }

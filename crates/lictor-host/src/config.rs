@@ -14,6 +14,7 @@ mod include;
 mod layers;
 mod mcp;
 mod members;
+mod notify;
 mod places;
 mod presets;
 mod proxy;
@@ -44,6 +45,8 @@ use self::document::Document;
 pub use self::error::{ConfigError, Origin};
 pub use self::identity::IdentityConfig;
 pub use self::mcp::McpConfig;
+pub use self::notify::NotifierConfig;
+pub(crate) use self::notify::{Address, Format, Topic};
 pub use self::presets::Preset;
 pub use self::proxy::ProxyConfig;
 pub use self::surroundings::Surroundings;
@@ -103,6 +106,8 @@ pub struct Config {
     pub upstreams: Vec<UpstreamSettings>,
     /// The seats, in order of name. Their credentials are not among `credentials`.
     pub seats: Vec<lictor_model::Seat>,
+    /// Where notifications go, in order of name.
+    pub notifiers: Vec<NotifierConfig>,
     /// How long an outgoing request may be silent.
     pub http_timeout: Duration,
     /// The PEM text of each file of further certificate authorities.

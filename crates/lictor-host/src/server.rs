@@ -17,7 +17,7 @@ use self::listener::Listener;
 use self::signals::{Signal, Signals};
 use crate::config::{Config, Source};
 use crate::identity::Identities;
-use crate::{Host, HostError, mcp, proxy, telemetry};
+use crate::{Host, HostError, mcp, notify, proxy, telemetry};
 
 /// A host that is listening, and will answer once it is [run](Self::run).
 pub struct Server {
@@ -110,6 +110,8 @@ impl Server {
         }));
         tokio::spawn(host.clone().follow_secret_files());
         let checkpoints = crate::evidence::Keeper::start(host.clone());
+        let couriers = |config: &Config| audience.notifies().then(|| notify::start(&host, config));
+        let mut _couriers = couriers(&config);
         let connections = listener.serve(host.clone(), audience.routes(host.clone()));
         let (stop, piped) = (CancellationToken::new(), TaskTracker::new());
         if let Audience::Piped(agent) = &audience {
@@ -122,6 +124,7 @@ impl Server {
             match reload(&audience, &host, &source, &config, address).await {
                 Ok(new) => {
                     config = new;
+                    _couriers = couriers(&config);
                     tracing::info!(policy = %config.policy().hash(), "configuration reloaded");
                 }
                 Err(error) => {
@@ -169,6 +172,7 @@ async fn admit(
             ))
         })?;
     }
+    notify::admit(config, secrets, audience.notifies()).await?;
     let identities = audience.identities(config, secrets).await?;
     config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     Ok(identities)

@@ -49,6 +49,8 @@ pub(super) fn assemble(
     let seats = super::seats::check(&settings, &seated, &mut bound, &mut references)?;
     let proxy = super::proxy::check(&settings, &mut bound, &mut references)?;
     let upstreams = upstreams::check(&settings, &mut references)?;
+    let notifiers = super::notify::check(&settings, &mut references)?;
+    bound.secrets.extend(notifiers.iter().flat_map(super::NotifierConfig::secrets));
     let extra_ca = credentials::authorities(&settings.http.extra_ca, &mut references)?;
     let telemetry = telemetry::check(&settings.telemetry, &extra_ca, &mut references)?;
     let identity = identity::check(&settings, &people, &extra_ca, &mut references)?;
@@ -80,6 +82,7 @@ pub(super) fn assemble(
         secret_variables: bound.variables,
         upstreams,
         seats,
+        notifiers,
         http_timeout: settings.http.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),
         extra_ca,
         proxy,

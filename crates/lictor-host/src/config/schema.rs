@@ -29,6 +29,7 @@ pub(super) const SECTIONS: &[&str] = &[
     "credentials",
     "seats",
     "upstreams",
+    "notify",
     "http",
     "proxy",
     "limits",
@@ -38,7 +39,7 @@ pub(super) const SECTIONS: &[&str] = &[
 /// The lists of tables, which come from files only.
 pub(super) const LISTS: &[&str] = &["rules", "budgets"];
 /// Sections for services that this version does not have.
-pub(super) const ABSENT_SECTIONS: &[&str] = &["notify", "evaluators"];
+pub(super) const ABSENT_SECTIONS: &[&str] = &["evaluators"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -59,6 +60,7 @@ pub(super) struct Settings {
     pub(super) budgets: Vec<Budget>,
     pub(super) seats: BTreeMap<String, super::seats::Seat>,
     pub(super) upstreams: BTreeMap<String, Upstream>,
+    pub(super) notify: BTreeMap<String, super::notify::Notifier>,
     pub(super) http: Http,
     pub(super) proxy: super::proxy::Proxy,
     pub(super) limits: Limits,

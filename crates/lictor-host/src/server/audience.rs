@@ -26,6 +26,11 @@ impl Audience {
         }
     }
 
+    /// Whether its address lasts long enough to be sent to people.
+    pub(super) fn notifies(&self) -> bool {
+        matches!(self, Self::Network)
+    }
+
     pub(super) fn routes(&self, host: Host) -> Router {
         match self {
             Self::Network => rest::router(host),

@@ -26,6 +26,8 @@ pub(super) type Response =
 pub(crate) enum Reply {
     Text(u16, String),
     Redirect(String),
+    /// Asks for this many seconds of quiet.
+    Busy(u32),
     /// Sends the credential back in this form.
     Echo(String),
     /// Breaks the connection once the request has arrived.
@@ -42,6 +44,7 @@ impl Reply {
         let (head, chunks) = match self {
             Self::Text(status, text) => (head.status(status), vec![text.into()]),
             Self::Redirect(url) => (head.status(302).header("location", url), Vec::new()),
+            Self::Busy(wait) => (head.status(429).header("retry-after", wait), Vec::new()),
             Self::Echo(form) => echo(head, &form, request)?,
             Self::HangUp => return Err("told to hang up".into()),
             Self::BreakOff => {
