@@ -17,6 +17,7 @@ use lictor_model::{Api, Endpoint, ModelReply, ModelRequest};
 use lictor_policy::Caller;
 
 use self::errors::Rebuff;
+pub(crate) use self::errors::astray;
 pub(crate) use self::routes::routes;
 use crate::Host;
 use crate::identity::{AuthError, Identity, Peer};

@@ -56,11 +56,10 @@ pub(crate) fn router_of(routes: Vec<Route>, host: Host) -> Router {
     routes
         .into_iter()
         .fold(Router::new(), add)
-        .fallback(async || {
-            Problem::new(
-                StatusCode::NOT_FOUND,
-                "There is no such route; an agent starts at GET /v1/tools.",
-            )
+        .fallback(async |uri: axum::http::Uri| {
+            let detail = "There is no such route; an agent starts at GET /v1/tools.";
+            let problem = || Problem::new(StatusCode::NOT_FOUND, detail);
+            crate::models::astray(uri.path()).ok_or_else(problem)
         })
         .method_not_allowed_fallback(async || {
             Problem::new(

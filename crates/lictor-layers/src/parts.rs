@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use lictor_core::store::{Backend, Pending, StoreError};
-use lictor_core::{Call, CallId, Error, ErrorKind, Refusal};
+use lictor_core::{BoxError, Call, CallId, Cost, Error, ErrorKind, Refusal};
 use lictor_policy::{Caller, Policy};
 use serde_json::Value;
 use tokio::sync::{SetOnce, watch};
@@ -16,7 +16,7 @@ pub use crate::kernel::Place;
 use crate::layers::telemetry::Watch;
 use crate::parent::Family;
 use crate::{
-    Answer, Context, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options, Parent, inquiry,
+    Answer, Context, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options, Parent, Settlement, inquiry,
 };
 
 /// A call that came through a door. The host keeps it if it parks, and runs it once it is approved.
@@ -181,6 +181,11 @@ pub fn following<C: Guardable>(handle: &Handle<C>, first: CallId, options: &Opti
 /// Has an open call wait for the answer to `requests`, and gives that, or why there is none.
 pub async fn ask(parent: &Parent, requests: Value) -> Result<Value, String> {
     inquiry::ask(parent, requests).await
+}
+
+/// As [`Settlement::fail`], for a call that broke after it was known to have cost this much.
+pub fn fail_at_cost(call: Settlement, error: BoxError, costs: Vec<Cost>) -> impl Future<Output = Error> + Send + use<> {
+    call.fail_at_cost(error, costs)
 }
 
 /// The policy that judges a call.

@@ -97,6 +97,7 @@ impl Guardable for Model {
             body = scrubbed(body, &scrubber);
         }
         request.headers = headers::without_secrets(&request.headers, &scrubber);
+        let body = crate::surrogates::mended(body);
         let mut document = Document::parse(&body)?;
         let seat = self.seat(&document.value, endpoint.api(), context.caller())?;
         let prepared = Prepared::new(seat, endpoint, &mut document)?;

@@ -41,6 +41,7 @@ mod request;
 mod seat;
 mod span;
 mod stream;
+mod surrogates;
 mod transmit;
 mod usage;
 

@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::document::text;
 use crate::error::message_of;
 use crate::events::Event;
+use crate::prepare::Prepared;
 use crate::{Endpoint, ModelOutcome, ToolCall, Usage};
 
 /// The most text and arguments that are put together from one stream.
@@ -20,6 +21,7 @@ const MOST_TOOL_CALLS: usize = 4096;
 const FINISHED: &[&str] = &["stop", "end_turn", "stop_sequence", "completed", "eos"];
 const WANTS_TOOLS: &[&str] = &["tool_calls", "tool_use", "function_call"];
 const DECLINED: &[&str] = &["refusal", "content_filter"];
+const BUSY: &[&str] = &["overloaded_error", "rate_limit_error"];
 
 #[derive(Default)]
 pub(crate) struct Reading {
@@ -30,6 +32,7 @@ pub(crate) struct Reading {
     /// The usage as far as it has been reported.
     pub(crate) report: Value,
     is_report_partial: bool,
+    has_begun: bool,
     finished_choices: u64,
     text: String,
     refusal: String,
@@ -56,6 +59,8 @@ pub(crate) enum Step {
     Last,
     /// The provider reports an error, in these words.
     Failed(String),
+    /// The provider turns the request away for now, before any work.
+    Busy(String),
 }
 
 impl Reading {
@@ -88,8 +93,15 @@ impl Reading {
         let data = data.ok_or("an event's data is not a JSON object")?;
         let kind = data["type"].as_str().unwrap_or(event.name());
         if is_error(&data) || ["error", "response.failed"].contains(&kind) {
-            return Ok(Step::Failed(message_of(&data)));
+            if data["response"]["usage"].is_object() {
+                self.report = data["response"]["usage"].clone();
+            } else {
+                self.is_report_partial = true;
+            }
+            let is_busy = BUSY.contains(&text(&data["error"]["type"])) && !self.has_begun;
+            return Ok(if is_busy { Step::Busy } else { Step::Failed }(message_of(&data)));
         }
+        self.has_begun |= kind != "ping";
         let step = match endpoint {
             Endpoint::Responses => responses::take_in(self, kind, &data),
             Endpoint::Messages => messages::take_in(self, kind, &data),
@@ -111,7 +123,12 @@ impl Reading {
         Usage::read(&self.report).filter(|_| !self.is_report_partial)
     }
 
-    pub(crate) fn outcome(&mut self) -> ModelOutcome {
+    pub(crate) fn outcome(&mut self, Prepared { endpoint, output, .. }: &Prepared) -> ModelOutcome {
+        // Some servers call a response completed whatever stopped it.
+        let is_full = self.usage().is_some_and(|usage| usage.output >= output.cap);
+        if *endpoint == Endpoint::Responses && self.stop == "completed" && is_full {
+            self.stop = "max_output_tokens".into();
+        }
         let stop = self.stop.as_str();
         if !self.refusal.is_empty() || DECLINED.contains(&stop) {
             let reason = if self.refusal.is_empty() { stop } else { &self.refusal };

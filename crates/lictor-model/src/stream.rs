@@ -8,9 +8,9 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use http::{HeaderMap, StatusCode};
-use lictor_core::{Cost, Error, Secrets};
+use lictor_core::{BoxError, Cost, Error, Failure, Secrets};
 use lictor_http::Body;
-use lictor_layers::{Outcome, Settlement};
+use lictor_layers::{Outcome, Settlement, parts};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
@@ -25,6 +25,7 @@ use crate::{ModelOutcome, Usage, headers, span};
 
 /// A longer stream cannot be replayed for its key.
 const MOST_KEPT: usize = 4 << 20;
+const BUSY: &str = "provider_busy";
 
 /// The last event, once the outcome is on disk, and that outcome.
 type Ending = Shared<BoxFuture<'static, (Option<Bytes>, Report)>>;
@@ -109,6 +110,7 @@ impl Stream {
                     Ok(Step::Failed(why)) => {
                         self.fail(Break::new("provider_error", why), Some(event))
                     }
+                    Ok(Step::Busy(why)) => self.fail(Break::new(BUSY, why), Some(event)),
                     Err(why) => self.fail(Break::new("malformed_stream", why), None),
                 }
             }
@@ -133,7 +135,7 @@ impl Stream {
 
     fn complete(&mut self, last: Option<Bytes>) -> Ending {
         let last = last.map(|event| self.note(event));
-        let (outcome, usage) = (self.reading.outcome(), self.reading.usage());
+        let (outcome, usage) = (self.reading.outcome(&self.prepared), self.reading.usage());
         let outcome = outcome.scrubbed(&self.secrets.scrubber());
         let report = Report { outcome, usage, charge: self.prepared.charge(usage) };
         span::finish(&std::mem::replace(&mut self.span, Span::none()), &self.reading, &report);
@@ -158,7 +160,13 @@ impl Stream {
         let mut message = format!("The model's stream failed: {why}{}", id.unwrap_or_default());
         self.secrets.scrubber().string(&mut message);
         let event = event.unwrap_or_else(|| self.prepared.endpoint.error_event(code, &message));
-        let closed = self.settlement.take().map(|settlement| settlement.fail(message.clone()));
+        let error: BoxError = match code {
+            BUSY => Failure::new(code, &message).retryable().into(),
+            _ => message.clone().into(),
+        };
+        let known = self.reading.usage().filter(|_| code == "provider_error");
+        let costs = known.map_or_else(|| self.overruns(), |usage| self.prepared.charge(Some(usage)));
+        let closed = self.settlement.take().map(|open| parts::fail_at_cost(open, error, costs));
         let ending = async move {
             if let Some(closed) = closed {
                 closed.await;
@@ -167,6 +175,14 @@ impl Stream {
         };
         ending.boxed().shared()
     }
+
+    /// What it is known to have cost so far, in each unit in which that is more than its hold.
+    fn overruns(&self) -> Vec<Cost> {
+        let holds = &self.prepared.holds;
+        let mut so_far = self.prepared.charge(Usage::read(&self.reading.report));
+        so_far.retain(|cost| holds.iter().any(|hold| hold.unit == cost.unit && hold.amount < cost.amount));
+        so_far
+    }
 }
 
 /// The caller has left. The call is charged its hold, or more if it is known to have cost more.
@@ -174,16 +190,8 @@ impl Drop for Stream {
     fn drop(&mut self) {
         let Some(settlement) = self.settlement.take() else { return };
         span::fail(&self.span, "abandoned");
-        let is_overrun = |cost: &Cost| {
-            self.prepared
-                .holds
-                .iter()
-                .any(|hold| hold.unit == cost.unit && hold.amount < cost.amount)
-        };
-        let mut so_far = self.prepared.charge(Usage::read(&self.reading.report));
-        so_far.retain(is_overrun);
         let summary = json!({"request_id": headers::request_id(&self.headers), "size": self.size});
-        settlement.abandon(charged(Outcome::summary(summary), &so_far));
+        settlement.abandon(charged(Outcome::summary(summary), &self.overruns()));
     }
 }
 

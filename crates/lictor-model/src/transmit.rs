@@ -95,7 +95,7 @@ async fn exchange(
     let Some(mut reading) = Reading::of_whole(prepared.endpoint, &json) else {
         return Err(as_error(headers, body));
     };
-    let (outcome, usage) = (reading.outcome().scrubbed(&scrubber), reading.usage());
+    let (outcome, usage) = (reading.outcome(&prepared).scrubbed(&scrubber), reading.usage());
     let report = Report { outcome, usage, charge: prepared.charge(usage) };
     span::finish(span, &reading, &report);
     Ok(RawReply { status, headers, content: Content::Whole(body, report) })

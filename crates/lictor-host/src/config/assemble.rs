@@ -44,7 +44,7 @@ pub(super) fn assemble(
         people.push(members::person(name, person, &mut references)?);
     }
     let rules = CheckedPolicy::new(&settings, layers)?;
-    let seated = super::seats::set_apart(&mut settings);
+    let seated = super::seats::set_apart(&mut settings, layers)?;
     let mut bound = credentials::bind(&settings.credentials, &mut references)?;
     let seats = super::seats::check(&settings, &seated, &mut bound, &mut references)?;
     let proxy = super::proxy::check(&settings, &mut bound, &mut references)?;

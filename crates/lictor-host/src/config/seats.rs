@@ -77,6 +77,7 @@ pub(super) fn check(
         let builder =
             timeout.into_iter().fold(builder(name, written, layers)?, SeatBuilder::timeout);
         let seat = build(builder.clone())?;
+        warn_of_address(name, written, references);
         seats.push(match &written.credential {
             Some(credential) => {
                 build(builder.credential(keys.lend(credential, &seat, bound, layers)?))?
@@ -98,6 +99,18 @@ pub(super) fn check(
         named.check(["budgets", &index.to_string()], true, settings, references)?;
     }
     Ok(seats)
+}
+
+/// The host adds the endpoint's path, as the API's own SDK does.
+fn warn_of_address(name: &str, written: &Seat, references: &mut References<'_>) {
+    let added: &[&str] = match written.api.0 {
+        Api::Anthropic => &["/v1", "/v1/messages"],
+        _ => &["/chat/completions", "/responses"],
+    };
+    if let Some(end) = added.iter().find(|end| written.base_url.trim_end_matches('/').ends_with(**end)) {
+        let message = format!("the host adds {end} itself, so it would be sent twice; leave it out");
+        references.warn(&["seats", name, "base_url"], message);
+    }
 }
 
 fn builder(name: &str, written: &Seat, layers: &Layers) -> Result<SeatBuilder, ConfigError> {

@@ -49,7 +49,13 @@ fn any_is_private(addresses: &[SocketAddr]) -> bool {
 pub(crate) fn normal_form(text: &str) -> Result<(NormalUrl, Uri), Refusal> {
     let unfit = |why: String| Refusal::invalid(format!("The request cannot be sent: {why}."));
     let url = normalise_url(text).map_err(|error| unfit(error.to_string()))?;
-    let uri = url.url().as_str().parse();
+    // The case of an escape means nothing, but some servers and signatures go by it.
+    let normal = url.url();
+    let written = normal.path().contains('%').then(|| text.parse::<Uri>().ok()).flatten();
+    let uri = match written.filter(|written| written.path().eq_ignore_ascii_case(normal.path())) {
+        Some(written) => [&normal[..Position::BeforePath], written.path(), &normal[Position::AfterPath..]].concat().parse(),
+        None => normal.as_str().parse(),
+    };
     let uri = uri.map_err(|error| unfit(format!("the URL does not fit in HTTP ({error})")))?;
     Ok((url, uri))
 }

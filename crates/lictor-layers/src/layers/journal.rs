@@ -89,7 +89,7 @@ where
     let opened = Opened { request, capability: Arc::clone(&capability), parent };
     let settled = match inner.oneshot(opened).await {
         Ok(response) => capability.settle(response, settlement.answered()).await,
-        Err(fault) => Err(settlement.fault(fault).await),
+        Err(fault) => Err(settlement.fault(fault, Vec::new()).await),
     };
     settled.map(|response| Answer { call_id, response, replayed: false }).map_err(Halt::Error)
 }

@@ -159,3 +159,20 @@ async fn a_key_that_is_spelled_out_across_events_is_not_in_the_result() {
         [chunk(json!({"content": start}), None), chunk(json!({"content": end}), Some("stop"))];
     assert_eq!(gist(&rig.streamed(ChatCompletions, &events).await), "completed [redacted]");
 }
+
+#[tokio::test]
+async fn a_response_that_fills_its_limit_is_incomplete_whatever_it_is_called() {
+    let rig = Rig::with(|seat| seat.max_output_tokens(5)).await;
+    for (output, expected) in [(4, "completed "), (5, "incomplete max_output_tokens")] {
+        let reply = json!({"status": "completed", "usage": {"input_tokens": 9, "output_tokens": output}});
+        assert_eq!(gist(&rig.whole(Responses, reply).await), expected);
+    }
+}
+
+#[tokio::test]
+async fn half_an_emoji_does_not_end_a_conversation() {
+    let rig = Rig::new().await;
+    let body = r#"{"model": "openai", "input": "\ud83d\ude00 \ud83d \\ud83d \ude00\ud83d"}"#;
+    rig.models.complete(lictor_model::ModelRequest::new(Responses, body)).await.unwrap();
+    assert_eq!(rig.received()[0]["input"], "😀 \u{fffd} \\ud83d \u{fffd}\u{fffd}");
+}

@@ -1,7 +1,11 @@
 //! Usage in every spelling, and when it is unknown.
 
-use lictor_model::Endpoint::{ChatCompletions, Messages};
+use std::sync::Arc;
+
+use lictor_core::{SystemClock, Unit};
+use lictor_model::Endpoint::{ChatCompletions, Messages, MessagesCountTokens, Responses};
 use lictor_model::{Completion, Price};
+use lictor_policy::Budget;
 use serde_json::{Value, json};
 
 use crate::rig::Rig;
@@ -102,4 +106,32 @@ async fn a_long_cache_write_is_charged_at_its_own_price() {
     rig.will_answer(200, &[], json!({"usage": usage}));
     rig.ask(Messages, json!({"cache_control": {"ttl": "1h"}})).await.unwrap();
     assert_eq!(rig.amounts("closed").await.0.to_string(), "0.000432");
+}
+
+#[tokio::test]
+async fn a_stream_that_fails_is_charged_what_is_known_of_it() {
+    let rig = Rig::new().await;
+    let usage = json!({"input_tokens": 30, "output_tokens": 5});
+    rig.streamed(Responses, &[json!({"type": "response.failed", "response": {"usage": usage}})]).await;
+    assert_eq!(rig.amounts("unknown").await.1, 35);
+
+    let busy = json!({"type": "error", "error": {"type": "overloaded_error"}});
+    rig.streamed(Messages, &[json!({"type": "ping"}), busy.clone()]).await;
+    assert_eq!(rig.amounts("closed").await, (0.into(), 0));
+
+    let start = |input: u64| json!({"type": "message_start", "message": {"usage": {"input_tokens": input, "output_tokens": 1}}});
+    rig.streamed(Messages, &[start(30), busy.clone()]).await;
+    assert_eq!(rig.amounts("unknown").await, rig.amounts("opened").await);
+    rig.streamed(Messages, &[start(900_000), busy]).await;
+    assert_eq!(rig.amounts("unknown").await.1, 900_001);
+}
+
+#[tokio::test]
+async fn what_is_free_still_runs_after_an_overrun() {
+    let budget = Budget::new("spend", Unit::USD, 1.into());
+    let rig = Rig::under(vec![budget], Arc::new(SystemClock), |seat| seat).await;
+    rig.whole(Messages, json!({"usage": {"input_tokens": 3_000_000, "output_tokens": 1}})).await;
+    assert!(rig.ask(Messages, json!({})).await.is_err());
+    rig.whole(MessagesCountTokens, json!({"input_tokens": 3})).await;
+    assert_eq!(rig.received().len(), 2);
 }

@@ -27,8 +27,10 @@ impl Books<'_> {
             let own = own.map_or(Decimal::ZERO, |booking| booking.sums.held);
             let Sums { spent, held } = *self.account(&account)?;
             let left = hold.limit.saturating_sub(spent).saturating_sub(held).saturating_add(own);
+            // What is free still fits after an overrun.
+            let left = left.max(Decimal::ZERO);
             if hold.cost.amount > left {
-                return Ok(Err(exceeded(hold, left.max(Decimal::ZERO), &account)));
+                return Ok(Err(exceeded(hold, left, &account)));
             }
             let (is_exact, warn_at, sums) = (hold.is_exact, hold.warn_at, Sums::default());
             bookings.push(Booking { account, hold: hold.cost.amount, is_exact, warn_at, sums });

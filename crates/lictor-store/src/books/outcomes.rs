@@ -121,9 +121,8 @@ fn known_cost(booking: &Booking, ending: &Ending, costs: &[Cost]) -> Option<Deci
         // A call that was tried is a call, whatever came of it.
         _ if *unit == Unit::CALLS => Some(booking.hold),
         Ending::Failed(_) | Ending::Retryable(_) => Some(Decimal::ZERO),
-        Ending::Unknown => None,
-        _ if booking.is_exact => Some(booking.hold),
-        Ending::Completed | Ending::Abandoned => {
+        _ if booking.is_exact => (*ending != Ending::Unknown).then_some(booking.hold),
+        Ending::Completed | Ending::Abandoned | Ending::Unknown => {
             let reported = costs.iter().filter(|cost| cost.unit == *unit).map(|cost| cost.amount);
             reported.reduce(Decimal::saturating_add).filter(|total| *total >= Decimal::ZERO)
         }

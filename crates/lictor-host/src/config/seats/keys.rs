@@ -21,9 +21,22 @@ const THIS_MACHINE: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 /// Takes the seats' credentials out of those that ordinary requests get.
 pub(in crate::config) fn set_apart(
     settings: &mut Settings,
-) -> BTreeMap<String, schema::Credential> {
+    layers: &Layers,
+) -> Result<BTreeMap<String, schema::Credential>, ConfigError> {
+    // First, or the credential that was meant would be faulted for having no `for`.
+    let known = Vec::from_iter(settings.credentials.keys().map(String::as_str));
+    for (seat, written) in &settings.seats {
+        if let Some(name) = written.credential.as_deref().filter(|name| !known.contains(name)) {
+            let fix = match wording::slip_for(name, &known) {
+                Some(meant) => format!("did you mean {meant:?}?"),
+                None => format!("add [credentials.{name}]"),
+            };
+            let message = format!("there is no credential {name:?}; {fix}");
+            return Err(layers.mistake(&["seats", seat, "credential"], message));
+        }
+    }
     let named = settings.seats.values().filter_map(|seat| seat.credential.as_ref());
-    named.filter_map(|name| settings.credentials.remove_entry(name)).collect()
+    Ok(named.filter_map(|name| settings.credentials.remove_entry(name)).collect())
 }
 
 pub(super) struct Keys<'a> {
@@ -61,9 +74,7 @@ impl<'a> Keys<'a> {
         bound: &mut Bound,
         layers: &Layers,
     ) -> Result<Credential, ConfigError> {
-        let Some((written, secret)) = self.seated.get(name) else {
-            return Err(layers.mistake(&["seats", seat.name(), "credential"], self.unknown(name)));
-        };
+        let (written, secret) = &self.seated[name];
         let url = seat.url(match seat.api() {
             Api::Anthropic => Endpoint::Messages,
             _ => Endpoint::ChatCompletions,
@@ -80,15 +91,6 @@ impl<'a> Keys<'a> {
             }
         }
         Ok(credential)
-    }
-
-    fn unknown(&self, name: &str) -> String {
-        let known = self.seated.keys().copied().chain(self.ordinary.keys().map(String::as_str));
-        // Not quoted: a common mistake is to write the key itself here.
-        match wording::slip_for(name, &Vec::from_iter(known)) {
-            Some(meant) => format!("there is no such credential; did you mean {meant:?}?"),
-            None => "there is no such credential; write the NAME of a [credentials.NAME]".into(),
-        }
     }
 }
 

@@ -95,11 +95,15 @@ impl Settlement {
 
     /// Closes the call with a raw service's error, and gives the error for its caller.
     pub fn fail(self, error: impl Into<BoxError>) -> impl Future<Output = Error> + Send + 'static {
-        let fault = credentials::fault(&error.into(), self.kernel.secrets());
-        self.fault(fault)
+        self.fail_at_cost(error.into(), Vec::new())
     }
 
-    pub(super) fn fault(mut self, fault: Fault) -> impl Future<Output = Error> + Send + use<> {
+    pub(crate) fn fail_at_cost(self, error: BoxError, costs: Vec<Cost>) -> impl Future<Output = Error> + Send + use<> {
+        let fault = credentials::fault(&error, self.kernel.secrets());
+        self.fault(fault, costs)
+    }
+
+    pub(super) fn fault(mut self, fault: Fault, costs: Vec<Cost>) -> impl Future<Output = Error> + Send + use<> {
         let (ending, kind, message) = match fault {
             Fault::Broken(failure) if !self.is_read => (
                 Ending::Unknown,
@@ -115,7 +119,7 @@ impl Settlement {
         };
         let payload = payload::message(&message, &self.kernel.secrets().scrubber());
         let (error, closed) =
-            (Error::new(self.call_id, kind), self.close(ending, payload, Vec::new()));
+            (Error::new(self.call_id, kind), self.close(ending, payload, costs));
         async { closed.await.err().unwrap_or(error) }
     }
 
