@@ -16,7 +16,8 @@ pub use crate::kernel::Place;
 use crate::layers::telemetry::Watch;
 use crate::parent::Family;
 use crate::{
-    Answer, Context, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options, Parent, Settlement, inquiry,
+    Answer, Context, Guardable, Guarded, Handle, Kernel, KernelBuilder, Options, Parent,
+    Settlement, inquiry,
 };
 
 /// A call that came through a door. The host keeps it if it parks, and runs it once it is approved.
@@ -184,7 +185,11 @@ pub async fn ask(parent: &Parent, requests: Value) -> Result<Value, String> {
 }
 
 /// As [`Settlement::fail`], for a call that broke after it was known to have cost this much.
-pub fn fail_at_cost(call: Settlement, error: BoxError, costs: Vec<Cost>) -> impl Future<Output = Error> + Send + use<> {
+pub fn fail_at_cost(
+    call: Settlement,
+    error: BoxError,
+    costs: Vec<Cost>,
+) -> impl Future<Output = Error> + Send + use<> {
     call.fail_at_cost(error, costs)
 }
 

@@ -165,7 +165,8 @@ impl Stream {
             _ => message.clone().into(),
         };
         let known = self.reading.usage().filter(|_| code == "provider_error");
-        let costs = known.map_or_else(|| self.overruns(), |usage| self.prepared.charge(Some(usage)));
+        let costs =
+            known.map_or_else(|| self.overruns(), |usage| self.prepared.charge(Some(usage)));
         let closed = self.settlement.take().map(|open| parts::fail_at_cost(open, error, costs));
         let ending = async move {
             if let Some(closed) = closed {
@@ -180,7 +181,9 @@ impl Stream {
     fn overruns(&self) -> Vec<Cost> {
         let holds = &self.prepared.holds;
         let mut so_far = self.prepared.charge(Usage::read(&self.reading.report));
-        so_far.retain(|cost| holds.iter().any(|hold| hold.unit == cost.unit && hold.amount < cost.amount));
+        so_far.retain(|cost| {
+            holds.iter().any(|hold| hold.unit == cost.unit && hold.amount < cost.amount)
+        });
         so_far
     }
 }

@@ -15,7 +15,8 @@ pub(crate) fn mended(json: Bytes) -> Bytes {
         at += match (escaped(&json, at), escaped(&json, at + ESCAPE)) {
             (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 2 * ESCAPE,
             (Some(0xD800..0xE000), _) => {
-                mended.get_or_insert_with(|| json.to_vec())[at..at + ESCAPE].copy_from_slice(br"\ufffd");
+                mended.get_or_insert_with(|| json.to_vec())[at..at + ESCAPE]
+                    .copy_from_slice(br"\ufffd");
                 ESCAPE
             }
             _ => 2,

@@ -107,8 +107,11 @@ fn warn_of_address(name: &str, written: &Seat, references: &mut References<'_>) 
         Api::Anthropic => &["/v1", "/v1/messages"],
         _ => &["/chat/completions", "/responses"],
     };
-    if let Some(end) = added.iter().find(|end| written.base_url.trim_end_matches('/').ends_with(**end)) {
-        let message = format!("the host adds {end} itself, so it would be sent twice; leave it out");
+    if let Some(end) =
+        added.iter().find(|end| written.base_url.trim_end_matches('/').ends_with(**end))
+    {
+        let message =
+            format!("the host adds {end} itself, so it would be sent twice; leave it out");
         references.warn(&["seats", name, "base_url"], message);
     }
 }

@@ -76,9 +76,18 @@ impl From<&Error> for Rebuff {
 /// The answer to a path that no route has, if a model's SDK seems to have sent it.
 pub(crate) fn astray(path: &str) -> Option<Response> {
     let (api, endpoints) = if path.starts_with("/anthropic") || path.ends_with("/messages") {
-        (Api::Anthropic, "/anthropic, and has /v1/messages, /v1/messages/count_tokens and /v1/models")
-    } else if path.starts_with("/openai") || path.ends_with("/completions") || path.ends_with("/responses") {
-        (Api::OpenAi, "/openai/v1, and has /chat/completions, /responses, /responses/input_tokens and /models")
+        (
+            Api::Anthropic,
+            "/anthropic, and has /v1/messages, /v1/messages/count_tokens and /v1/models",
+        )
+    } else if path.starts_with("/openai")
+        || path.ends_with("/completions")
+        || path.ends_with("/responses")
+    {
+        (
+            Api::OpenAi,
+            "/openai/v1, and has /chat/completions, /responses, /responses/input_tokens and /models",
+        )
     } else {
         return None;
     };
@@ -97,7 +106,9 @@ pub(super) fn of_call(error: &ModelError, api: Api) -> Response {
         ModelError::Call(error) => Rebuff::from(error).in_shape_of(api),
         _ => {
             let message = format!("{error}. Check the seat's base_url: no redirect is followed.");
-            Rebuff::new(StatusCode::BAD_GATEWAY, "provider_rejected", message).with("call_id", json!(error.call_id())).in_shape_of(api)
+            Rebuff::new(StatusCode::BAD_GATEWAY, "provider_rejected", message)
+                .with("call_id", json!(error.call_id()))
+                .in_shape_of(api)
         }
     };
     name_the_call(response.headers_mut(), error.call_id());

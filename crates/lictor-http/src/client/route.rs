@@ -53,7 +53,11 @@ pub(crate) fn normal_form(text: &str) -> Result<(NormalUrl, Uri), Refusal> {
     let normal = url.url();
     let written = normal.path().contains('%').then(|| text.parse::<Uri>().ok()).flatten();
     let uri = match written.filter(|written| written.path().eq_ignore_ascii_case(normal.path())) {
-        Some(written) => [&normal[..Position::BeforePath], written.path(), &normal[Position::AfterPath..]].concat().parse(),
+        Some(written) => {
+            [&normal[..Position::BeforePath], written.path(), &normal[Position::AfterPath..]]
+                .concat()
+                .parse()
+        }
         None => normal.as_str().parse(),
     };
     let uri = uri.map_err(|error| unfit(format!("the URL does not fit in HTTP ({error})")))?;

@@ -164,7 +164,8 @@ async fn a_key_that_is_spelled_out_across_events_is_not_in_the_result() {
 async fn a_response_that_fills_its_limit_is_incomplete_whatever_it_is_called() {
     let rig = Rig::with(|seat| seat.max_output_tokens(5)).await;
     for (output, expected) in [(4, "completed "), (5, "incomplete max_output_tokens")] {
-        let reply = json!({"status": "completed", "usage": {"input_tokens": 9, "output_tokens": output}});
+        let reply =
+            json!({"status": "completed", "usage": {"input_tokens": 9, "output_tokens": output}});
         assert_eq!(gist(&rig.whole(Responses, reply).await), expected);
     }
 }

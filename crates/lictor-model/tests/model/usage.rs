@@ -112,7 +112,8 @@ async fn a_long_cache_write_is_charged_at_its_own_price() {
 async fn a_stream_that_fails_is_charged_what_is_known_of_it() {
     let rig = Rig::new().await;
     let usage = json!({"input_tokens": 30, "output_tokens": 5});
-    rig.streamed(Responses, &[json!({"type": "response.failed", "response": {"usage": usage}})]).await;
+    rig.streamed(Responses, &[json!({"type": "response.failed", "response": {"usage": usage}})])
+        .await;
     assert_eq!(rig.amounts("unknown").await.1, 35);
 
     let busy = json!({"type": "error", "error": {"type": "overloaded_error"}});

@@ -29,9 +29,10 @@ pub(in crate::config) fn set_apart(
         if let Some(name) = written.credential.as_deref().filter(|name| !known.contains(name)) {
             let fix = match wording::slip_for(name, &known) {
                 Some(meant) => format!("did you mean {meant:?}?"),
-                None => format!("add [credentials.{name}]"),
+                None => "write the NAME of a [credentials.NAME]".into(),
             };
-            let message = format!("there is no credential {name:?}; {fix}");
+            // Not quoted: a common mistake is to write the key itself here.
+            let message = format!("there is no such credential; {fix}");
             return Err(layers.mistake(&["seats", seat, "credential"], message));
         }
     }

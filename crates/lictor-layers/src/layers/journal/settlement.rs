@@ -98,12 +98,20 @@ impl Settlement {
         self.fail_at_cost(error.into(), Vec::new())
     }
 
-    pub(crate) fn fail_at_cost(self, error: BoxError, costs: Vec<Cost>) -> impl Future<Output = Error> + Send + use<> {
+    pub(crate) fn fail_at_cost(
+        self,
+        error: BoxError,
+        costs: Vec<Cost>,
+    ) -> impl Future<Output = Error> + Send + use<> {
         let fault = credentials::fault(&error, self.kernel.secrets());
         self.fault(fault, costs)
     }
 
-    pub(super) fn fault(mut self, fault: Fault, costs: Vec<Cost>) -> impl Future<Output = Error> + Send + use<> {
+    pub(super) fn fault(
+        mut self,
+        fault: Fault,
+        costs: Vec<Cost>,
+    ) -> impl Future<Output = Error> + Send + use<> {
         let (ending, kind, message) = match fault {
             Fault::Broken(failure) if !self.is_read => (
                 Ending::Unknown,
@@ -118,8 +126,7 @@ impl Settlement {
             }
         };
         let payload = payload::message(&message, &self.kernel.secrets().scrubber());
-        let (error, closed) =
-            (Error::new(self.call_id, kind), self.close(ending, payload, costs));
+        let (error, closed) = (Error::new(self.call_id, kind), self.close(ending, payload, costs));
         async { closed.await.err().unwrap_or(error) }
     }
 
