@@ -5,6 +5,7 @@ const PULSE_MS = { visible: 1500, hidden: 15000 };
 const ARRIVAL_MS = 700;
 const inbox = document.getElementById("inbox");
 const title = document.title;
+let fetchedFor;
 
 function localise(root) {
   const style = { day: "numeric", month: "short", hour: "numeric", minute: "2-digit" };
@@ -51,9 +52,13 @@ async function follow({ cards, more }, background) {
     else if (news !== card.dataset.news) note(card, "stamp", news);
   }
   const isNew = (key) => !shown.has(key);
-  if (!Object.keys(cards).some(isNew) && more === !!document.querySelector("#more a")) return;
+  const isStale = Object.keys(cards).some(isNew) || more !== !!document.querySelector("#more a");
+  // A page of large calls holds fewer than are listed, and is not worth fetching twice.
+  const listing = JSON.stringify([cards, more]);
+  if (!isStale || listing === fetchedFor) return;
 
   const page = await pageOf(await fetch(location.href, background));
+  fetchedFor = listing;
   localise(page);
   for (const card of page.querySelectorAll("[data-key]")) {
     if (!isNew(card.dataset.key)) continue;

@@ -37,13 +37,18 @@ pub(super) fn between(now: &Current, after: &str, caption: &str, room: &mut Room
         (caption)
         span.tally { ins { "+" (count(ChangeTag::Insert)) } " " del { "−" (count(ChangeTag::Delete)) } }
     };
+    // Worth a remark only where it is a part of the change.
+    let ends_differ = !now.text.is_empty() && now.text.ends_with('\n') != after.ends_with('\n');
     let mut rows = rows.iter();
     let body = html! {
         @if hunks.is_empty() { p.omitted { @if after.is_empty() { "It is empty." } @else { "Nothing changes." } } }
         div.diff {
             @while let Some(row) = (!room.is_full()).then(|| rows.next()).flatten() {
                 @match row {
-                    Some(change) => (line(change, &revealed(change.value()), room)),
+                    Some(change) => {
+                        (line(change, &revealed(change.value()), room))
+                        @if ends_differ && change.missing_newline() { div.gap { "no line end" } }
+                    },
                     None => div.gap { "⋯" },
                 }
             }
@@ -63,6 +68,5 @@ fn line(change: &Change<&str>, text: &str, room: &mut Room) -> Markup {
             ChangeTag::Delete => del { (cells("−")) },
             ChangeTag::Equal => div { (cells("")) },
         }
-        @if change.missing_newline() && change.tag() != ChangeTag::Equal { div.gap { "no line end" } }
     }
 }

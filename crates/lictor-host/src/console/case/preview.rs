@@ -18,6 +18,7 @@ pub(super) async fn of(arrival: &Arrival, case: &Case, room: &mut Room) -> Previ
     let resource = capabilities.first().map_or("", |first| &first.resource);
     let known = match action {
         _ if !arguments.is_object() => None,
+        _ if tool == Some("run_command") && action != "tool:call" => command(arguments, room),
         "fs:write" => files::preview(arrival, case, room).await,
         "http:read" | "http:write" => request(arguments, resource, room),
         "proc:spawn" => command(arguments, room),
@@ -73,7 +74,7 @@ fn request(arguments: &Value, resource: &str, room: &mut Room) -> Option<Preview
             Value::String(body) => (room.block(body)),
             other => { p.omitted { "The body is not kept as text. This is what is known of it:" } (room.fields(other)) },
         }
-        @if arguments["upgrade"].is_string() { p.omitted { "It opens a WebSocket, which then stays open." } }
+        (others(arguments, &["method", "url", "headers", "body"], room))
     };
     Some((deed, panel("Request", detail)))
 }
@@ -89,9 +90,18 @@ fn command(arguments: &Value, room: &mut Room) -> Option<Preview> {
     let caption = html! {
         (how) ", in "
         @match arguments["cwd"].as_str() { Some(cwd) => (target(cwd, room)), None => "the workspace's root" }
-        @if arguments["timeout_seconds"].is_number() { ", for up to " (arguments["timeout_seconds"]) " s" }
     };
-    Some((html! { "run a command" }, panel(caption, room.block(&line))))
+    let detail = html! { (room.block(&line)) (others(arguments, &["shell", "argv", "cwd"], room)) };
+    Some((html! { "run a command" }, panel(caption, detail)))
+}
+
+/// The arguments that a preview has no place of its own for, so that it leaves none out.
+fn others(arguments: &Value, shown: &[&str], room: &mut Room) -> Markup {
+    let all = arguments.as_object().into_iter().flatten();
+    let others = all.filter(|(name, value)| !shown.contains(&name.as_str()) && !value.is_null());
+    let others =
+        serde_json::Map::from_iter(others.map(|(name, value)| (name.clone(), value.clone())));
+    html! { @if !others.is_empty() { (room.fields(&others.into())) } }
 }
 
 /// Shows where each argument ends.

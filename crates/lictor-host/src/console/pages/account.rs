@@ -74,7 +74,7 @@ fn passkeys(visit: &Visit, own: &Keyring) -> Markup {
             None => div.card {
                 form.inline method="post" action=(visit.site.to("/passkeys/add")) data-passkey="add" {
                     (visit.csrf())
-                    input name="label" maxlength="60" autocomplete="off" aria-label="A name for the passkey" placeholder="A name, such as Phone";
+                    input name="label" maxlength="60" autocomplete="off" aria-label="A name for the passkey" placeholder="Its name";
                     button.primary { "Add a passkey" }
                 }
             },

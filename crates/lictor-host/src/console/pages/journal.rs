@@ -91,7 +91,7 @@ fn form(visit: &Visit) -> Markup {
         form.search method="get" action=(visit.site.to("/journal")) role="search" {
             div.inline {
                 input type="search" name="q" value=[visit.field("q")] aria-label="Search the journal"
-                    placeholder="A path, a rule, a name or a call's id";
+                    placeholder="Path, name or call id";
                 button.primary { "Search" }
             }
             details open[FILTERS[1..].iter().any(|name| visit.field(name).is_some())] {

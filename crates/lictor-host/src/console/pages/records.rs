@@ -33,15 +33,15 @@ fn row(visit: &Visit, entry: &Entry, links_to_calls: bool) -> Markup {
                     span.when { @if let Some(time) = field("time").and_then(|time| time.parse().ok()) { (show::time(time)) } }
                     span class={ "pill " (tone) } { (words) }
                     span.gist {
-                        @if let Some(person) = field("person") {
-                            b { (show::text(person)) }
-                            @if let Some(how) = field("authentication") { span.faint { " by " (how) } } " "
-                        }
                         @if links_to_calls {
                             @if let Some(agent) = field("agent") { b { (show::text(agent)) } " " }
                             @if let Some(deed) = field("tool").or(field("action")) { (show::brief(deed, GIST)) " " }
                         }
                         @if let Some(subject) = subjects.into_iter().flatten().next() { code { (show::brief(&plain(subject), GIST)) } " " }
+                        @if let Some(person) = field("person") {
+                            "by " b { (show::text(person)) } " "
+                            @if let Some(how) = field("authentication") { span.faint { "(" (how) ")" } " " }
+                        }
                         @if let Some(remark) = remark { span.faint { (show::brief(remark, GIST)) } }
                     }
                 }
