@@ -1,4 +1,7 @@
-"""Answers a question on its page as a person would: in Chromium, at a phone's width."""
+"""Drives the answer page and the console as a person would, in Chromium.
+
+Any arguments narrow the console's trials to those whose device and name have each of those words.
+"""
 
 import shutil
 import sys
@@ -6,10 +9,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-from . import isolation
-from .host import Host, serving
+from . import console, isolation
+from .console.scene import WIDTHS, check, staged
+from .host import PATIENCE, Host, serving
 from .places import LOGS
 
 CONFIG = """
@@ -26,11 +30,6 @@ def ask(host: Host, page: Page, **arguments: Any) -> str:
     reply = host.fetch("/v1/tools/ask_person", host.agent_token, arguments)
     page.goto(reply["answer_url"])
     return f"/v1/calls/{reply['call_id']}"
-
-
-def check(what: str, found: object, wanted: object) -> None:
-    if found != wanted:
-        raise AssertionError(f"{what}: wanted {wanted!r}, found {found!r}")
 
 
 def a_choice_fits_a_phone_and_is_sent_once(host: Host, page: Page) -> None:
@@ -78,9 +77,23 @@ TRIALS = [
 ]
 
 
+def drive_the_console(browser: Browser) -> int:
+    passed = 0
+    for device in WIDTHS:
+        for trial in console.TRIALS:
+            name = f"{device}: {trial.__name__.replace('_', ' ')}"
+            if all(word in name for word in sys.argv[1:]):
+                with staged(browser, device) as scene:
+                    trial(scene)
+                print("ok  ", name, flush=True)
+                passed += 1
+    return passed
+
+
 def main() -> None:
     chromium = shutil.which("chromium") or sys.exit("The page needs `chromium` on PATH.")
     isolation.enter()
+    expect.set_options(timeout=PATIENCE * 1000)
     LOGS.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         config = Path(folder, "lictor.toml")
@@ -93,7 +106,8 @@ def main() -> None:
             for trial in TRIALS:
                 trial(host, phone.new_page())
                 print("ok  ", trial.__name__.replace("_", " "))
-    print(f"page: {len(TRIALS)} passed, 0 failed")
+        passed = len(TRIALS) + drive_the_console(browser)
+    print(f"page: {passed} passed, 0 failed")
 
 
 main()
