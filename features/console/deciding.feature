@@ -33,6 +33,22 @@ Feature: The console shows exactly what a call will do, and decides only that ca
         | A deletion | deletes "docs/a.md"                      | delete docs/a.md           | A file of 9 bytes                          | Documents are checked.                            |
         | A request  | posts "order 7" to "{shop}/refund?a=1"   | send POST to {shop}/refund | refund?a=1 content-type text/plain order 7 | Refunds take two. Rule refunds. Needs 2 approvals |
 
+    @CON-26
+    Scenario Outline: <kind> is shown with its directory, and with where each argument ends
+      Given the setting sandbox.provider = "directory"
+      And the setting policy.default = "ask"
+      And the file "docs/a.md" holds "old words"
+      And coder calls "run_command" with '<arguments>'
+      When alice signs in to the console
+      Then the console shows "coder wants to run a command"
+      And the console shows "<detail>"
+      And the call is journaled as "parked"
+
+      Examples:
+        | kind         | arguments                                | detail                                           |
+        | A command    | {"argv": ["echo", "a b"], "cwd": "docs"} | Command, with no shell, in docs echo 'a b'       |
+        | A shell line | {"shell": "echo a && ls"}                | Shell line, in the workspace's root echo a && ls |
+
     @CON-10
     Scenario: An agent's markup stays text, and its invisible characters are spelled out
       Given coder calls "write_file" with '{"path": "docs/<i>\u202e.md", "content": "<script>a\u200bb</script>"}'

@@ -48,7 +48,7 @@ def a_link_decides_one_call_once(scene: Scene) -> None:
     scene.look(page, "link")
 
     page.get_by_role("button", name="Approve once").click()
-    expect(page.get_by_role("heading")).to_have_text("You approved the call")
+    expect(page.get_by_role("heading", level=1)).to_have_text("You approved the call")
     check("the call", scene.reply(call)["status"], "completed")
     for used in (url, others):
         check("a used link", status(page, used), 410)
@@ -70,11 +70,11 @@ def a_link_serves_only_its_own_person(scene: Scene) -> None:
     page = scene.signed_in("maria")
     check("for another call", status(page, url.replace(call, other)), 410)
     check("of nobody", status(page, link(scene, call, "coder")), 410)
-    expect(page.get_by_role("heading")).to_have_text(GONE)
+    expect(page.get_by_role("heading", level=1)).to_have_text(GONE)
 
     page.goto(url)
     page.get_by_label("Reason for denying").fill("Not this one.")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading")).to_have_text("You denied the call")
+    expect(page.get_by_role("heading", level=1)).to_have_text("You denied the call")
     check("it is told", scene.reply(call)["message"], "maria denied this call: Not this one.")
     check("requests", len(scene.orders), 0)

@@ -78,7 +78,7 @@ def a_passkey_approves_the_one_call_that_it_signed(scene: Scene) -> None:
     scene.look(page, "address")
     page.get_by_role("link", name="Open this page at").click()
     page.get_by_role("button", name=SIGN).click()
-    expect(page.get_by_role("heading")).to_have_text("You approved the call")
+    expect(page.get_by_role("heading", level=1)).to_have_text("You approved the call")
     check("the calls", [scene.reply(c)["status"] for c in (one, third)], ["completed"] * 2)
     check("requests", [order.body for order in scene.orders], [b"0", b"2"])
     for record in scene.records("decided"):

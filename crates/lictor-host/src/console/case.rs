@@ -1,6 +1,7 @@
 //! A call as one person sees it: what it would do, why it waits, and what they can do about it.
 
 mod card;
+mod controls;
 mod decision;
 mod diff;
 mod files;

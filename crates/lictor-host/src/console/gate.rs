@@ -15,7 +15,7 @@ use maud::{Markup, html};
 
 pub(super) use self::arrival::{Arrival, csrf_token, query};
 pub(super) use self::site::{Cookie, Site};
-use super::{Fault, Reply};
+use super::{Fault, Reply, sign_in};
 use crate::Host;
 use crate::rest::Route;
 
@@ -77,7 +77,7 @@ pub(super) fn page(path: &'static str, handler: impl Handler<Visit>) -> Route {
     open(Method::GET, path, move |arrival: Arrival| async move {
         match arrival.person().await? {
             Some(person) => handler.handle(Visit { arrival, person }).await,
-            None if arrival.is_background() => Err(signed_out()),
+            None if !arrival.wants_a_page() => Ok(sign_in::demanded(&arrival)),
             None => {
                 Ok(arrival.site.redirect(&format!("/sign-in{}", query(&[("next", &arrival.here)]))))
             }

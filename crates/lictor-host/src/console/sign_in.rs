@@ -14,6 +14,10 @@ pub(super) async fn show(arrival: Arrival) -> Reply {
     Ok(form(&arrival, None))
 }
 
+pub(super) fn demanded(arrival: &Arrival) -> Response {
+    form(arrival, Some(&Fault::new(StatusCode::UNAUTHORIZED, "You are not signed in.")))
+}
+
 pub(super) async fn with_token(arrival: Arrival) -> Reply {
     let person = async {
         arrival.check_csrf(Cookie::Visitor)?;

@@ -78,6 +78,12 @@ impl Arrival {
         self.headers.contains_key("lictor-background")
     }
 
+    /// Whether a browser is going to this address, and so is better served by a redirect than a 401.
+    pub(super) fn wants_a_page(&self) -> bool {
+        let accepted = self.headers.get(header::ACCEPT).and_then(|kinds| kinds.to_str().ok());
+        accepted.is_some_and(|kinds| kinds.contains("text/html"))
+    }
+
     pub(in crate::console) fn cookie(&self, which: Cookie) -> Option<&str> {
         let lines = self.headers.get_all(header::COOKIE).iter();
         let lines = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
