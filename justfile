@@ -45,7 +45,7 @@ bench-quick:
 interop *flags: interop-binary
     cd interop && ../target/interop/python/harness/bin/python -B -m harness {{ flags }}
 
-# The answer page, in Chromium at a phone's width.
+# The answer page and the console in Chromium. Screenshots go to target/interop/logs.
 page: interop-binary
     cd interop && ../target/interop/python/harness/bin/python -B -m harness.browser
 

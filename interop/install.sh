@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 home="$(dirname "$PWD")/target/interop"
-mkdir -p "$home/bin" "$home/node" "$home/python"
+mkdir -p "$home/bin" "$home/node" "$home/provider" "$home/python"
 export PATH="$home/tools/bin:$PATH"
 
 bounded() { timeout 300 "$@"; }
@@ -28,11 +28,12 @@ install_tools() {
   ln -sf "$(node -p process.execPath)" "$home/bin/node"
 }
 
+# The package in the folder $1 goes to $2.
 install_node() {
-  cmp -s package-lock.json "$home/node/installed.json" && return
-  cp package.json package-lock.json "$home/node"
-  (cd "$home/node" && bounded npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
-  cp package-lock.json "$home/node/installed.json"
+  cmp -s "$1/package-lock.json" "$2/installed.json" && return
+  cp "$1/package.json" "$1/package-lock.json" "$2"
+  (cd "$2" && bounded npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
+  cp "$1/package-lock.json" "$2/installed.json"
 }
 
 # One environment each, since the runtimes want different major versions of `mcp`.
@@ -45,11 +46,13 @@ install_python() {
 }
 
 install_tools
-install_node &
+install_node . "$home/node" &
 node_install=$!
+install_node provider "$home/provider"
 install_python
 wait "$node_install"
 
 # Node looks for packages beside the file that imports them.
 rm -rf "$home/node/runtimes"
 cp -R runtimes tsconfig.json "$home/node"
+cp provider/provider.ts tsconfig.json "$home/provider"

@@ -10,6 +10,7 @@ ruff check --no-cache .
 ruff format --no-cache --check .
 biome ci --error-on-warnings .
 tsc --project "$home/node"
+tsc --project "$home/provider"
 
 mypy --cache-dir "$home/mypy/harness" harness conformance/fixture
 for agent in runtimes/*/agent.py; do basename "$(dirname "$agent")"; done |

@@ -1,6 +1,7 @@
 //! What a scenario plays on: its own directory, hosts, stand-in services and clients.
 
 pub(crate) mod answer;
+pub(crate) mod browser;
 pub(crate) mod client;
 pub(crate) mod depot;
 pub(crate) mod embedded;

@@ -6,6 +6,7 @@ mod authoring;
 mod calls;
 mod commands;
 mod configuration;
+pub(crate) mod console;
 mod decisions;
 mod doors;
 mod downloads;

@@ -39,6 +39,7 @@ pub(crate) struct World {
     /// The path of each connector address that was made, oldest first.
     pub(crate) connectors: Vec<String>,
     pub(crate) identity: crate::stage::issuer::Identity,
+    pub(crate) browsers: crate::steps::console::Browsers,
     pub(crate) depot: Arc<Depot>,
     pub(crate) models: crate::steps::models::Scene,
     pub(crate) holders: crate::steps::Holders,

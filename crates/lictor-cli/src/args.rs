@@ -71,6 +71,9 @@ pub(crate) enum Command {
     /// Print what a program needs in order to use the egress proxy
     #[command(subcommand)]
     Proxy(crate::commands::Proxy),
+    /// Reset the passkeys of someone who has lost them
+    #[command(subcommand)]
+    Passkeys(crate::commands::Passkeys),
     /// Try a notifier
     #[command(subcommand)]
     Notify(crate::commands::Notify),

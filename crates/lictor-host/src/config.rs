@@ -5,6 +5,7 @@
 mod assemble;
 mod audit;
 mod budgets;
+mod console;
 mod credentials;
 pub(crate) mod disk;
 mod document;
@@ -41,6 +42,7 @@ use lictor_policy::Caller;
 use lictor_upstream::UpstreamSettings;
 
 pub use self::audit::AuditConfig;
+pub use self::console::ConsoleConfig;
 use self::document::Document;
 pub use self::error::{ConfigError, Origin};
 pub use self::identity::IdentityConfig;
@@ -96,6 +98,8 @@ pub struct Config {
     pub limits: DoorLimits,
     /// The settings of the MCP door.
     pub mcp: McpConfig,
+    /// The settings of the console.
+    pub console: ConsoleConfig,
     /// What is added to outgoing requests.
     pub credentials: Vec<Credential>,
     /// Each credential's secret, or its OAuth client's. It shares its cache with the credential.

@@ -19,6 +19,7 @@ use lictor_upstream::Upstreams;
 use tokio::sync::watch;
 
 use crate::config::{Config, ConfigError, DoorLimits, McpConfig};
+use crate::console::Console;
 use crate::identity::{Identities, IdentityError};
 use crate::keys::Keys;
 use crate::proxy::Egress;
@@ -82,6 +83,7 @@ pub(crate) struct Composition {
     pub(crate) audit: crate::config::AuditConfig,
     secrets: Vec<Secret>,
     pub(crate) mcp: McpConfig,
+    pub(crate) console: Console,
     /// The start of the addresses that it gives out.
     pub(crate) base_url: String,
     pub(crate) public_url: Option<url::Url>,
@@ -138,6 +140,7 @@ impl Ingredients {
         sandbox: Sandbox,
     ) -> Composition {
         let egress = Some(Egress::new(self.client.clone(), kernel, config));
+        let console = Console::new(config, Some(self.workspace.clone()));
         let files = tools::files(&self.workspace.guard(kernel));
         let models = Models::new(self.client.clone(), config.seats.clone()).guard(kernel);
         let http = tools::http(&self.client.guard_fetch(kernel));
@@ -156,6 +159,7 @@ impl Ingredients {
             audit: config.audit.clone(),
             secrets: config.secrets.clone(),
             mcp: config.mcp.clone(),
+            console,
             base_url: self.base_url,
             public_url: config.public_url.clone(),
         }
@@ -218,6 +222,7 @@ impl Host {
             limits: config.limits,
             audit: config.audit.clone(),
             mcp: config.mcp.clone(),
+            console: Console::new(config, None),
             base_url,
             public_url: config.public_url.clone(),
         };

@@ -171,6 +171,14 @@ impl Identities {
         })
     }
 
+    /// The person of this name, with the hash of their token.
+    pub(crate) fn person(&self, name: &str) -> Option<(&Digest, &Person)> {
+        self.known.iter().find_map(|(hash, identity)| match identity {
+            Identity::Person(person) if person.name() == name => Some((hash, person)),
+            _ => None,
+        })
+    }
+
     /// Every person.
     pub fn people(&self) -> impl Iterator<Item = &Person> {
         self.known.iter().filter_map(|(_, identity)| match identity {

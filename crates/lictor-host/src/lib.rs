@@ -6,6 +6,7 @@ pub mod answer;
 pub mod authoring;
 pub mod config;
 mod connector;
+pub mod console;
 mod doctor;
 pub mod evidence;
 mod explain;

@@ -41,7 +41,9 @@ use crate::{Host, mcp, telemetry};
 pub fn router(host: Host) -> Router {
     let door = mcp::door(&host).layer(middleware::map_response(async |all| private(all)));
     let paths: BTreeSet<_> = routes::mcp().iter().map(|operation| operation.path).collect();
-    let rest = router_of(routes::rest(), host);
+    let mut all = routes::rest();
+    all.extend(crate::console::interior());
+    let rest = router_of(all, host);
     paths.into_iter().fold(rest, |router, path| router.route(path, door.clone()))
 }
 

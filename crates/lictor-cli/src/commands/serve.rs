@@ -41,6 +41,7 @@ fn welcome(server: &Server, source: &Source) -> String {
     let tools = format!("http://{}/v1/tools", server.address());
     let approver = config.people.iter().find(|one| one.person.has(Role::Approver));
     let person = approver.map_or("NAME", |one| one.person.name());
+    let console = config.base_url(server.address());
     let (lictor, here) = own_command(source, config.file.as_deref());
     format!(
         r#"{places}
@@ -56,6 +57,8 @@ Then decide what waits, and check the record:
   {lictor} approvals
   {lictor} approvals approve CALL_ID --as {person}
   {lictor} audit verify
+
+Or do it in a browser, signing in with {person}'s token: {console}/console
 "#
     )
 }

@@ -68,6 +68,7 @@ pub(super) fn assemble(
         listen,
         mcp: McpConfig::new(&settings, layers, listen.ip(), public_url.clone())?,
         public_url,
+        console: settings.console.checked(),
         drain: settings.server.drain.map_or(Duration::from_secs(30), |drain| drain.0),
         state_dir,
         workspace,

@@ -24,6 +24,7 @@ pub(super) fn rest() -> Vec<Route> {
         .chain(super::resource::routes())
         .chain(crate::models::routes())
         .chain(super::audit::routes())
+        .chain(crate::console::entrances())
         .collect()
 }
 
