@@ -71,14 +71,19 @@ impl Guardable for Commands {
             Some(handover) => (handover.time, handover.extras.ports.clone()),
             None => (command.wish.time(settings.timeout, settings.limits.time)?, Vec::new()),
         };
-        let is_operators = command.handover.is_some();
+        let own_path = command.handover.as_ref().map(|handover| handover.path.clone());
+        let is_operators = own_path.is_some();
 
         let given = (command.wish.clone(), Arc::clone(&settings), Arc::clone(&policy));
         let caller = context.caller().clone();
         let planned = blocking(move || {
             let (wish, settings, policy) = given;
             let snapshot = Snapshot::take(&settings, &policy, &caller)?;
-            let plan = Plan::new(&wish, &settings, &snapshot, (&policy, &caller))?;
+            let judge = (&*policy, &caller);
+            let plan = match own_path {
+                Some(path) => Plan::for_operator(wish, &path, &settings, &snapshot, judge)?,
+                None => Plan::new(&wish, &settings, &snapshot, judge)?,
+            };
             Ok::<_, Refusal>((snapshot, plan))
         });
         let (snapshot, plan) = planned.await??;

@@ -4,6 +4,7 @@
 //! `proc:spawn` rule. Never let an agent reach this.
 
 use std::future::{pending, ready};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,8 +26,10 @@ use crate::{Command, Commands, Extras, Output, Wish};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Launch {
-    /// The program, which is looked for as an agent's would be, and its arguments.
+    /// The program and its arguments.
     pub argv: Vec<String>,
+    /// The operator's own path. What is visible of it comes before that of the settings.
+    pub path: Vec<PathBuf>,
     /// A directory of the workspace. Left out, its root.
     pub cwd: Option<String>,
     /// Its standard streams.
@@ -41,7 +44,7 @@ impl Launch {
     /// A program that starts in the workspace's root, and may run for 30 days.
     pub fn new(argv: Vec<String>, stdio: Stdio) -> Self {
         let time = Duration::from_hours(30 * 24);
-        Self { argv, cwd: None, stdio, extras: Extras::default(), time }
+        Self { argv, path: Vec::new(), cwd: None, stdio, extras: Extras::default(), time }
     }
 }
 
@@ -52,8 +55,10 @@ pub struct Running {
     pub call_id: CallId,
     /// The name of the provider that confines it.
     pub provider: String,
-    /// See [`Snapshot::warnings`](crate::Snapshot::warnings).
+    /// [`Snapshot::warnings`](crate::Snapshot::warnings).
     pub warnings: Vec<String>,
+    /// The program of its name that comes first on the operator's path, if that one is not visible.
+    pub passed_over: Option<PathBuf>,
     /// Its input, if that is a pipe.
     pub stdin: Option<pipe::Sender>,
     /// Its output, if that is a pipe.
@@ -88,10 +93,10 @@ impl Running {
 
 /// Starts the program as the handle's caller, and returns once it is executing.
 pub async fn launch(commands: Handle<Commands>, launch: Launch) -> Result<Running, Error> {
-    let Launch { argv, cwd, stdio, extras, time } = launch;
+    let Launch { argv, path, cwd, stdio, extras, time } = launch;
     let (tell, told) = oneshot::channel();
     let mut command = Command::new(Wish { cwd, ..Wish::argv(argv) });
-    command.handover = Some(Handover { stdio: Some(stdio), extras, time, tell });
+    command.handover = Some(Handover { stdio: Some(stdio), path, extras, time, tell });
     let cancel = command.cancel.clone().drop_guard();
     let outcome = commands.oneshot(command).boxed().shared();
     // A call that completes has started its program first.
@@ -112,6 +117,7 @@ type Started = Box<dyn FnOnce(Outcome, DropGuard) -> Running + Send>;
 /// What an operator's call carries in, and how the started program comes back out.
 pub(crate) struct Handover {
     pub(crate) stdio: Option<Stdio>,
+    pub(crate) path: Vec<PathBuf>,
     pub(crate) extras: Extras,
     pub(crate) time: Duration,
     tell: oneshot::Sender<Started>,
@@ -124,11 +130,12 @@ impl Handover {
         let listeners = std::mem::take(&mut child.listeners);
         let (call_id, provider) = (call.call_id(), ready.provider.name().to_owned());
         let (warnings, kept) = (ready.snapshot.warnings(), Arc::new(child));
-        let child = Arc::clone(&kept);
+        let (child, passed_over) = (Arc::clone(&kept), ready.plan.passed_over.clone());
         let running = move |outcome, _cancel| Running {
             call_id,
             provider,
             warnings,
+            passed_over,
             stdin,
             stdout,
             stderr,

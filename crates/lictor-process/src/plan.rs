@@ -1,6 +1,7 @@
 //! Turns a wish into the one program that will start, and the commands that rules must judge.
 
 mod needs;
+mod operators;
 mod program;
 
 use std::collections::BTreeMap;
@@ -30,6 +31,8 @@ pub(crate) struct Plan {
     pub(crate) pins: BTreeMap<PathBuf, Option<String>>,
     /// Kept for later, since only a caller who is permitted may learn of it.
     pub(crate) obstacle: Option<Failure>,
+    /// See [`Running::passed_over`](crate::Running::passed_over).
+    pub(crate) passed_over: Option<PathBuf>,
     subjects: Vec<Subject>,
 }
 
@@ -78,7 +81,7 @@ impl Plan {
         };
         let (path, pins) = draft.programs.finish();
         let (program, subjects) = (program.path.unwrap_or_default(), draft.subjects);
-        Ok(Self { program, arguments, cwd, path, pins, obstacle, subjects })
+        Ok(Self { program, arguments, cwd, path, pins, obstacle, passed_over: None, subjects })
     }
 }
 

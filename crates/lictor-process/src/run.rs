@@ -42,7 +42,7 @@ pub(crate) async fn run(
         }
         None => {
             sandbox.report(parent.caller().agent(), ready.snapshot.warnings());
-            with_passage(&ready, sandbox.passage(&parent)).await
+            with_passage(&ready, || sandbox.passage(&parent)).await
         }
     };
     let mut child = ready.provider.spawn(spec).await.map_err(failure)?;
@@ -98,8 +98,13 @@ fn command_spec(ready: &Ready, extras: &Extras) -> Spec {
     spec
 }
 
-async fn with_passage(ready: &Ready, passage: Option<Passage>) -> (Spec, Option<Passage>) {
-    if let Some(passage) = passage {
+/// A passage asks for no token, so it is opened only where no other program can reach its ports.
+async fn with_passage(
+    ready: &Ready,
+    open: impl FnOnce() -> Option<Passage>,
+) -> (Spec, Option<Passage>) {
+    let is_private = ready.provider.probe().await.is_ok_and(|claims| claims.network);
+    if let Some(passage) = is_private.then(open).flatten() {
         let spec = command_spec(ready, &passage.extras);
         match ready.provider.check(&spec).await {
             Ok(()) => return (spec, Some(passage)),
@@ -138,7 +143,10 @@ async fn end(child: &Child, stop: impl Future<Output = (Ended, String)>) -> Resu
 /// Anything but a [`Failure`] leaves the outcome unknown.
 fn failure(error: Error) -> BoxError {
     let code = match &error {
-        Error::Start { source, .. } if source.kind() == ErrorKind::NotFound => "not_found",
+        Error::Start { source, .. } if source.kind() == ErrorKind::NotFound => {
+            let hint = "If its interpreter is not the system's, that needs sandbox.read";
+            return Failure::new("not_found", format!("Nothing ran: {error}. {hint}.")).into();
+        }
         Error::Start { .. } => "not_executable",
         Error::Unavailable(_) | Error::Invalid(_) | Error::Setup(_) => "confinement_unavailable",
         _ => return error.into(),

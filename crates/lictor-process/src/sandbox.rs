@@ -69,7 +69,7 @@ impl Sandbox {
     }
 
     /// Has `open` give each agent's command its way out, once its call has opened. Under a provider
-    /// that offers no ports, the command runs without.
+    /// that offers no ports of its own, the command runs without.
     pub fn set_way_out(&self, open: impl Fn(&Parent) -> Option<Passage> + Send + Sync + 'static) {
         *self.0.way_out.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(open));
     }

@@ -159,6 +159,15 @@ pub enum Stdio {
     },
     /// The slave of a new pseudo-terminal, as all three streams and the controlling terminal.
     Terminal(OwnedFd),
+    /// The same as its input and its controlling terminal, with output that may go elsewhere.
+    Keyboard {
+        /// The slave.
+        terminal: OwnedFd,
+        /// Its output.
+        stdout: Stream,
+        /// Its errors.
+        stderr: Stream,
+    },
 }
 
 /// One standard stream.

@@ -25,7 +25,7 @@ const LONGEST: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 pub(crate) async fn start(mut command: Command, spec: Spec, walls: Walls) -> Result<Child, Error> {
     let Spec { program, argv0, args, env, cwd, files, mut limits, stdio, ports, .. } = spec;
     (limits.time, limits.grace) = (limits.time.min(LONGEST), limits.grace.min(LONGEST));
-    let terminal = matches!(stdio, Stdio::Terminal(_));
+    let terminal = !matches!(stdio, Stdio::Streams { .. });
     let (program_name, cwd, env) = (program.clone().into(), cwd.into(), env.into_iter().collect());
     let plan = Plan {
         program: program_name,
@@ -79,6 +79,7 @@ fn streams(stdio: Stdio) -> io::Result<(Vec<OwnedFd>, [Option<OwnedFd>; 3])> {
     let mut ours = [None, None, None];
     let streams = match stdio {
         Stdio::Terminal(fd) => return Ok((vec![fd.try_clone()?, fd.try_clone()?, fd], ours)),
+        Stdio::Keyboard { terminal, stdout, stderr } => [Stream::Fd(terminal), stdout, stderr],
         Stdio::Streams { stdin, stdout, stderr } => [stdin, stdout, stderr],
     };
     let own = [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];
