@@ -1,6 +1,7 @@
 //! A running host: start, reload and drain.
 
 mod audience;
+mod for_run;
 mod listener;
 mod signals;
 
@@ -8,11 +9,13 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use lictor_core::Secrets;
+use lictor_policy::Caller;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use self::audience::Audience;
+pub(crate) use self::for_run::{RunHost, RunPass};
 use self::listener::Listener;
 use self::signals::{Signal, Signals};
 use crate::config::{Config, Source};
@@ -42,13 +45,7 @@ impl Server {
         config: Config,
         agent: String,
     ) -> Result<Self, HostError> {
-        let known: Vec<_> = config.agents.iter().map(|one| one.name.as_str()).collect();
-        if !known.contains(&agent.as_str()) {
-            return Err(HostError::Unfit(format!(
-                "there is no agent {agent:?}; the configuration has [{}]",
-                known.join(", ")
-            )));
-        }
+        configured(&config, &agent)?;
         Self::start_for(Audience::Piped(agent), source, config).await
     }
 
@@ -70,6 +67,7 @@ impl Server {
             let ingredients = audience.ingredients(&config, identities, address, &secrets).await?;
             let host = Host::start(&config, ingredients, secrets, telemetry.clone()).await?;
             proxy.prepare(&config)?;
+            proxy::offer_to_commands(&host, &config);
             Ok((host, listener, proxy))
         };
         match started.await {
@@ -151,10 +149,26 @@ impl Server {
             tracing::warn!("stopping with calls still open; their outcomes will be unknown");
         }
         checkpoints.finish().await;
-        host.current().upstreams.shutdown().await;
-        if let Some(telemetry) = host.telemetry {
-            telemetry.shutdown().await;
-        }
+        shut_down(&host).await;
+    }
+}
+
+/// The agent of this name.
+fn configured(config: &Config, agent: &str) -> Result<Caller, HostError> {
+    let found = config.agents.iter().find(|one| one.name == agent);
+    found.map(|one| one.caller.clone()).ok_or_else(|| {
+        let known = Vec::from_iter(config.agents.iter().map(|one| one.name.as_str())).join(", ");
+        HostError::Unfit(format!("there is no agent {agent:?}; the configuration has [{known}]"))
+    })
+}
+
+/// What is left to do once the kernel has drained.
+async fn shut_down(host: &Host) {
+    // The way out holds the host, which would keep the store from closing.
+    host.current().sandbox.set_way_out(|_| None);
+    host.current().upstreams.shutdown().await;
+    if let Some(telemetry) = host.telemetry.clone() {
+        telemetry.shutdown().await;
     }
 }
 
@@ -185,6 +199,12 @@ async fn reload(
     old: &Config,
     address: SocketAddr,
 ) -> Result<Config, HostError> {
+    let new = load_again(source, old).await?;
+    put_in_force(audience, host, &new, address).await?;
+    Ok(new)
+}
+
+async fn load_again(source: &Source, old: &Config) -> Result<Config, HostError> {
     let source = source.clone();
     let loaded = tokio::task::spawn_blocking(move || Config::load(&source)).await;
     let mut new = loaded.map_err(|error| HostError::System(error.to_string()))??;
@@ -199,8 +219,18 @@ async fn reload(
     if let Some((name, _)) = fixed.iter().find(|(_, has_changed)| *has_changed) {
         return Err(HostError::Unfit(format!("{name} has changed, which takes a restart")));
     }
-    let secrets = host.kernel.secrets();
-    let identities = admit(audience, &new, secrets).await?;
-    host.adopt(&new, audience.ingredients(&new, identities, address, secrets).await?).await?;
     Ok(new)
+}
+
+async fn put_in_force(
+    audience: &Audience,
+    host: &Host,
+    new: &Config,
+    address: SocketAddr,
+) -> Result<(), HostError> {
+    let secrets = host.kernel.secrets();
+    let identities = admit(audience, new, secrets).await?;
+    host.adopt(new, audience.ingredients(new, identities, address, secrets).await?).await?;
+    proxy::offer_to_commands(host, new);
+    Ok(())
 }

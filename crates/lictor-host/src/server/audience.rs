@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use axum::Router;
 use lictor_core::Secrets;
 
+use super::RunPass;
 use crate::config::Config;
 use crate::host::Ingredients;
 use crate::identity::Identities;
@@ -16,13 +17,15 @@ pub(super) enum Audience {
     Network,
     /// This agent, on standard streams. The listener has only the page at which people answer.
     Piped(String),
+    /// One confined command, at a port inside its sandbox. The listener is as for `Piped`.
+    Run(RunPass),
 }
 
 impl Audience {
     pub(super) fn address(&self, config: &Config) -> SocketAddr {
         match self {
             Self::Network => config.listen,
-            Self::Piped(_) => (Ipv4Addr::LOCALHOST, 0).into(),
+            Self::Piped(_) | Self::Run(_) => (Ipv4Addr::LOCALHOST, 0).into(),
         }
     }
 
@@ -34,7 +37,7 @@ impl Audience {
     pub(super) fn routes(&self, host: Host) -> Router {
         match self {
             Self::Network => rest::router(host),
-            Self::Piped(_) => answer::router(host),
+            Self::Piped(_) | Self::Run(_) => answer::router(host),
         }
     }
 
@@ -46,6 +49,11 @@ impl Audience {
         match self {
             Self::Network => Ok(Identities::load(config, secrets).await?),
             Self::Piped(_) => Ok(Identities::load_without_agents_tokens(config, secrets).await?),
+            Self::Run(RunPass { agent, run, token }) => {
+                secrets.hide_token("the run's token", token.as_bytes());
+                let others = Identities::load_without_agents_tokens(config, secrets).await?;
+                Ok(others.and_run(agent, run, token))
+            }
         }
     }
 
@@ -60,7 +68,7 @@ impl Audience {
         Ok(match self {
             Self::Network => ingredients,
             // `server.public_url` leads to a `serve`, which may not be running.
-            Self::Piped(_) => ingredients.linking_to(listener),
+            Self::Piped(_) | Self::Run(_) => ingredients.linking_to(listener),
         })
     }
 }
