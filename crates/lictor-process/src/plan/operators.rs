@@ -55,15 +55,9 @@ impl Plan {
 
 fn out_of_sight(program: &Path, settings: &Settings) -> Failure {
     let fix = match program.starts_with(&settings.root) {
-        true => "It is in the workspace, so it needs a rule that allows fs:read".to_owned(),
-        false => {
-            // A program in `bin` usually needs the files beside that directory.
-            let above = program.ancestors().skip(1).find(|above| !above.ends_with("bin"));
-            format!("Add it, or {:?}, to sandbox.read", above.unwrap_or(program))
-        }
+        true => "It is in the workspace, so it needs a rule that allows fs:read",
+        false => "Add its directory, and any others that it needs, to sandbox.read",
     };
-    Failure::new(
-        "not_found",
-        format!("{} is not visible in the sandbox. {fix}.", program.display()),
-    )
+    let program = program.display();
+    Failure::new("not_found", format!("{program} is not visible in the sandbox. {fix}."))
 }
