@@ -83,7 +83,7 @@ Feature: A confined command behaves as it would outside
 
     @CRN-29
     Scenario: The command has the terminal's size as it changes, and what is typed
-      Given the operator starts `lictor run --agent coder -- sh -c 'trap "stty size" WINCH; stty size; until read -r word; do :; done; echo got $word > /dev/tty'`, on a terminal
+      Given the operator starts `lictor run --agent coder -- sh -c 'trap "stty size" WINCH; tty && stty size; until read -r word; do :; done; echo got $word > /dev/tty'`, on a terminal
       And the run prints "24 80"
       And the operator's terminal becomes 50 rows by 132 columns
       And the run prints "50 132"

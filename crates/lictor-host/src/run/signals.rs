@@ -71,6 +71,10 @@ impl Signals {
                 // Stopped, this process could hold the store's lock, and could withdraw nothing.
                 Signal::TSTP => {
                     voice.say("a run cannot be suspended");
+                    if terminal.has_keyboard() {
+                        // The rest of its pipeline has stopped, and the shell would wait for ever.
+                        let _ = rustix::process::kill_current_process_group(Signal::CONT);
+                    }
                     continue;
                 }
                 Signal::WINCH => terminal.resize(),

@@ -109,7 +109,7 @@ impl Steps {
             self.add(&spec.cwd, ["--dir"]);
         }
         // `ttyname` must find the terminal somewhere in /dev.
-        if let Stdio::Terminal(terminal) = &spec.stdio
+        if let Stdio::Terminal(terminal) | Stdio::Keyboard { terminal, .. } = &spec.stdio
             && let Ok(name) = rustix::termios::ttyname(terminal, Vec::new())
         {
             self.add("/dev/console", ["--dev-bind", &name.to_string_lossy()]);
