@@ -23,6 +23,7 @@ mod notifications;
 mod own_host;
 pub(crate) mod proxy;
 mod questions;
+pub(crate) mod runs;
 mod sandbox;
 mod secrets;
 mod services;

@@ -62,6 +62,7 @@ pub(crate) struct World {
     pub(crate) store_lock: Option<rusqlite::Connection>,
     pub(crate) proxy: crate::steps::proxy::ProxyScene,
     pub(crate) receivers: crate::stage::receivers::Receivers,
+    pub(crate) run: crate::steps::runs::RunScene,
     mocks: HashMap<String, Mock>,
     pub(crate) scratch: Scratch,
 }
@@ -136,6 +137,7 @@ impl World {
         for host in &mut self.hosts {
             host.kill().await;
         }
+        self.run.kill().await;
         for mcp in self.mcp_clients.values() {
             mcp.wire.kill().await;
         }

@@ -30,6 +30,8 @@ pub(crate) enum Command {
         #[arg(long, value_name = "NAME")]
         agent: String,
     },
+    /// Run a command confined to what an agent may do, with or without a running `serve`
+    Run(crate::commands::Run),
     /// Write a commented lictor.toml here, and trust it
     Init,
     /// Trust the lictor.toml here, as it now stands

@@ -16,6 +16,7 @@ mod passkeys;
 mod policy;
 mod proxy;
 mod questions;
+mod run;
 mod serve;
 mod setup;
 
@@ -29,6 +30,7 @@ pub(crate) use self::passkeys::Passkeys;
 pub(crate) use self::policy::Policy;
 pub(crate) use self::proxy::Proxy;
 pub(crate) use self::questions::Questions;
+pub(crate) use self::run::Run;
 use crate::args::{Cli, Command};
 use crate::stop::Stop;
 
@@ -39,6 +41,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
     match cli.command {
         Command::Serve { listen } => serve::run(Source { listen, ..source }).await,
         Command::Mcp { agent } => mcp::run(source, agent).await,
+        Command::Run(command) => run::run(source, command).await,
         Command::Init => setup::init(&source),
         Command::Trust => setup::trust(&source),
         Command::Check { json } => setup::check(&source, json),

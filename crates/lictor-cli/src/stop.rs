@@ -15,6 +15,8 @@ pub(crate) enum Stop {
     Usage(String),
     /// Whoever read standard output has gone, as `head` does.
     Unheard,
+    /// A command that was run has ended with this status, and all has been said.
+    Passed(u8),
 }
 
 impl Stop {
@@ -30,6 +32,7 @@ impl Stop {
         let (status, message) = match self {
             Self::Failed(message) => (1, message),
             Self::Usage(message) => (2, message),
+            Self::Passed(status) => return status.into(),
             Self::Unheard => return ExitCode::FAILURE,
         };
         let lines: Vec<_> = message.lines().map(output::visible).collect();

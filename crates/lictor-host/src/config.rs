@@ -106,6 +106,8 @@ pub struct Config {
     pub secrets: Vec<Secret>,
     /// The names of the variables among `secrets`. These can be read without waiting.
     pub secret_variables: Vec<String>,
+    /// The name of every variable that is referred to for a secret or a token.
+    pub(crate) private_variables: Vec<String>,
     /// The upstream MCP servers, in order of name.
     pub upstreams: Vec<UpstreamSettings>,
     /// The seats, in order of name. Their credentials are not among `credentials`.

@@ -124,6 +124,13 @@ impl Identities {
         self
     }
 
+    /// Admits `token` as this agent in this run, if there is such an agent.
+    pub(crate) fn and_run(mut self, agent: &str, run: &str, token: &str) -> Self {
+        let caller = self.agent(agent).map(|caller| Identity::Agent(caller.in_run(run)));
+        self.known.extend(caller.map(|caller| (Digest::of(token), caller)));
+        self
+    }
+
     /// Generates the people's tokens that the configuration leaves out, as `serve` would.
     pub async fn generate_for_people(config: &Config) -> Result<(), IdentityError> {
         for (identity, _) in Vec::from_iter(people(config).filter(|(_, token)| token.is_none())) {

@@ -22,6 +22,7 @@ mod numbers;
 mod openapi;
 pub mod proxy;
 pub mod rest;
+pub mod run;
 mod server;
 mod state;
 pub mod telemetry;

@@ -1,10 +1,12 @@
 //! The egress proxy: a door onto the guarded HTTP service. It translates, and decides nothing.
 
 mod authority;
+mod confined;
 mod environment;
 mod exchange;
 mod inspected;
 mod listener;
+mod own_routes;
 mod replies;
 mod sign_in;
 mod socket;
@@ -19,8 +21,10 @@ use lictor_policy::Caller;
 
 use self::authority::Authority;
 pub use self::authority::certificate_path;
+pub(crate) use self::confined::{INNER_ADDRESS, Outfitter, offer_to_commands};
 pub use self::environment::{ca_bundle, ca_certificate, environment, standalone_environment};
 pub(crate) use self::listener::serve;
+pub(crate) use self::own_routes::OwnRoutes;
 pub(crate) use self::standalone::Listening;
 use crate::config::Config;
 
@@ -30,7 +34,6 @@ pub(crate) enum Clients {
     /// Any agent that shows its token.
     WithTokens,
     /// Whoever connects is this caller, so nobody else may be able to reach the listener.
-    #[expect(dead_code, reason = "for a confined command's own listener")]
     AllAre(Caller),
 }
 

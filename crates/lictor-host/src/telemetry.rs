@@ -43,9 +43,18 @@ pub struct TelemetryError(BoxError);
 /// Call it once, inside the runtime, and before the kernel starts: the kernel's instruments come
 /// from the meter provider that is global at that moment.
 pub fn init(config: &TelemetryConfig, secrets: &Secrets) -> Result<Telemetry, TelemetryError> {
+    init_to(config, secrets, io::stderr())
+}
+
+/// As [`init`], with logs that reach standard error through `output`.
+pub(crate) fn init_to(
+    config: &TelemetryConfig,
+    secrets: &Secrets,
+    output: impl Write + Send + 'static,
+) -> Result<Telemetry, TelemetryError> {
     let colour = config.colour && io::stderr().is_terminal();
     let config = TelemetryConfig { colour, ..config.clone() };
-    let (telemetry, subscriber) = Telemetry::new(&config, secrets, io::stderr())?;
+    let (telemetry, subscriber) = Telemetry::new(&config, secrets, output)?;
     tracing::dispatcher::set_global_default(subscriber)
         .map_err(|why| TelemetryError(why.into()))?;
     global::set_meter_provider(telemetry.meter_provider().clone());

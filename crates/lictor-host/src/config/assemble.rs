@@ -29,10 +29,7 @@ pub(super) fn assemble(
     let mut references = References::new(places);
     let workspace = places.workspace(settings.workspace.root.as_deref())?;
     let state_dir = places.state_dir(settings.store.dir.as_deref(), &workspace)?;
-    references.protect(&state_dir);
-    if let Some(written) = &settings.store.dir {
-        references.protect(&places.path(&["store", "dir"], written)?);
-    }
+    protect_the_state(&settings, &state_dir, &mut references)?;
     protect_the_host(source, &mut references);
     let audit = super::audit::check(&settings.audit, &state_dir, &mut references)?;
 
@@ -59,7 +56,7 @@ pub(super) fn assemble(
     let drain = settings.server.drain.map(|drain| drain.0);
     let sandbox = sandbox::check(&settings.sandbox, &workspace, drain, &mut references)?;
 
-    let References { protected, protected_from_writes, mut warnings, .. } = references;
+    let References { protected, protected_from_writes, mut warnings, variables, .. } = references;
     warnings.extend(rules.warnings(&settings));
     let ignored = |name| format!("the variable {name} is not a setting, and is ignored");
     warnings.extend(layers.ignored.iter().map(ignored));
@@ -81,6 +78,7 @@ pub(super) fn assemble(
         secrets: identity.secrets_at_rest(bound.secrets),
         identity,
         secret_variables: bound.variables,
+        private_variables: variables,
         upstreams,
         seats,
         notifiers,
@@ -94,6 +92,18 @@ pub(super) fn assemble(
         warnings,
         rules,
     })
+}
+
+fn protect_the_state(
+    settings: &Settings,
+    state_dir: &std::path::Path,
+    references: &mut References<'_>,
+) -> Result<(), ConfigError> {
+    references.protect(state_dir);
+    if let Some(written) = &settings.store.dir {
+        references.protect(&references.places.path(&["store", "dir"], written)?);
+    }
+    Ok(())
 }
 
 fn protect_the_host(source: &Source, references: &mut References<'_>) {

@@ -18,13 +18,22 @@ pub(super) struct References<'a> {
     pub(super) backchannel: Backchannel,
     /// The secrets with which the host signs in to identity providers.
     pub(super) client_secrets: Vec<Secret>,
+    pub(super) variables: Vec<String>,
 }
 
 impl<'a> References<'a> {
     pub(super) fn new(places: Places<'a>) -> Self {
-        let (protected, protected_from_writes, warnings, backchannel, client_secrets) =
+        let (protected, protected_from_writes, warnings, backchannel, client_secrets, variables) =
             Default::default();
-        Self { places, protected, protected_from_writes, warnings, backchannel, client_secrets }
+        Self {
+            places,
+            protected,
+            protected_from_writes,
+            warnings,
+            backchannel,
+            client_secrets,
+            variables,
+        }
     }
 
     pub(super) fn protect(&mut self, path: &Path) {
@@ -85,6 +94,7 @@ impl<'a> References<'a> {
         if self.places.surroundings.variable(name).is_none() {
             self.warn(key, format!("the variable {name} is not set"));
         }
+        self.variables.push(name.into());
         Ok(Secret::env(name))
     }
 

@@ -27,7 +27,7 @@ const PROXY_URL: &[&str] = &[
     "npm_config_https_proxy",
     "npm_config_proxy",
 ];
-const CA_BUNDLE: &[&str] = &[
+pub(super) const CA_BUNDLE: &[&str] = &[
     "AWS_CA_BUNDLE",
     "CARGO_HTTP_CAINFO",
     "CURL_CA_BUNDLE",

@@ -18,7 +18,7 @@ use tracing::Instrument;
 use super::replies::{self, Response};
 use super::sign_in::Pass;
 use super::socket::Unframed;
-use super::{Clients, Egress, inspected};
+use super::{Clients, Egress, OwnRoutes, inspected};
 use crate::identity::Peer;
 use crate::{Host, telemetry};
 
@@ -27,6 +27,7 @@ use crate::{Host, telemetry};
 pub(super) struct Visit {
     pub(super) host: Host,
     pub(super) clients: Clients,
+    pub(super) own: Option<OwnRoutes>,
     pub(super) peer: Peer,
     /// Asks it to end once it is between requests.
     pub(super) stop: CancellationToken,
@@ -42,6 +43,9 @@ impl Visit {
 
     /// Answers a request that is addressed to the proxy: a `CONNECT`, or one with a whole URL.
     pub(super) async fn answer(self, mut request: Request<Incoming>) -> Response {
+        if let Some(own) = self.own.as_ref().filter(|own| own.are_meant_by(request.uri())) {
+            return own.answer(&self, request).await;
+        }
         let pass = Pass::take(&self.clients, request.headers_mut());
         if request.method() != Method::CONNECT {
             let url = absolute(request.uri());
@@ -120,7 +124,9 @@ impl Visit {
         let mut response = Response::default();
         match egress.relay.connect(caller, &authority).await? {
             Connected::Inspected(target) => {
-                self.spawn(inspected::serve(self.clone(), egress, pass, target, upgrade));
+                let agent = request.headers().get(http::header::USER_AGENT);
+                let is_git = agent.is_some_and(|agent| agent.as_bytes().starts_with(b"git/"));
+                self.spawn(inspected::serve(self.clone(), egress, pass, target, upgrade, is_git));
             }
             Connected::Tunnel(channel) => {
                 channel.call_id().into_iter().for_each(|id| replies::name_call(&mut response, id));

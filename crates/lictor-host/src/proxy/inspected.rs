@@ -54,15 +54,21 @@ pub(super) async fn serve(
     pass: Pass,
     target: Target,
     upgrade: OnUpgrade,
+    is_git: bool,
 ) {
     let requests = AtomicU64::new(0);
     let inside = Inside { visit, pass, target, scheme: Scheme::HTTP, server_name: None, requests };
-    if let Err(error) = converse(inside, &egress, upgrade).await {
+    if let Err(error) = converse(inside, &egress, upgrade, is_git).await {
         tracing::debug!(%error, "a connection through the proxy ended before its first request");
     }
 }
 
-async fn converse(mut inside: Inside, egress: &Egress, upgrade: OnUpgrade) -> Result<(), BoxError> {
+async fn converse(
+    mut inside: Inside,
+    egress: &Egress,
+    upgrade: OnUpgrade,
+    is_git: bool,
+) -> Result<(), BoxError> {
     let (stop, idle) = (inside.visit.stop.clone(), egress.idle_timeout);
     let patience = inside.visit.host.current().limits.slow_client;
     let mut io = BufReader::with_capacity(1, TokioIo::new(upgrade.await?));
@@ -75,7 +81,12 @@ async fn converse(mut inside: Inside, egress: &Egress, upgrade: OnUpgrade) -> Re
 
     let host = inside.target.host();
     let leaf = egress.authority.answering_as(host).await;
-    let leaf = leaf.inspect_err(|error| tracing::error!("the proxy cannot answer TLS: {error}"))?;
+    let mut leaf =
+        leaf.inspect_err(|error| tracing::error!("the proxy cannot answer TLS: {error}"))?;
+    // Over HTTP/2, libcurl 7.88 can stall for good in an upload of unknown size, such as a push.
+    if is_git {
+        Arc::make_mut(&mut leaf).alpn_protocols.retain(|protocol| protocol != ALPN_HTTP2);
+    }
     let tls =
         timeout(patience, TlsAcceptor::from(leaf).accept(io)).await?.inspect_err(|error| {
             tracing::info!(

@@ -15,10 +15,10 @@ use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::Clients;
 use super::exchange::Visit;
 use super::replies::{self, Response};
 use super::socket::{Socket, Unframed};
+use super::{Clients, OwnRoutes};
 use crate::Host;
 use crate::identity::Peer;
 
@@ -34,6 +34,7 @@ pub(crate) async fn serve(
     host: Host,
     socket: TcpListener,
     clients: Clients,
+    own: Option<OwnRoutes>,
     stop: CancellationToken,
 ) {
     let (open, turned_away, cut) =
@@ -52,7 +53,8 @@ pub(crate) async fn serve(
         if open.len() < host.current().limits.connections {
             let (host, clients, stop, cut) =
                 (host.clone(), clients.clone(), stop.clone(), cut.clone());
-            let visit = Visit { host, clients, peer, stop, cut, unframed: Unframed::default() };
+            let (own, unframed) = (own.clone(), Unframed::default());
+            let visit = Visit { host, clients, own, peer, stop, cut, unframed };
             let socket = Socket::new(stream, visit.unframed.clone(), open.token());
             visit.spawn(converse(socket, visit.clone()));
         } else if turned_away.len() < TURNING_AWAY {

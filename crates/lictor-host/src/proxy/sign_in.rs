@@ -48,7 +48,11 @@ impl Pass {
     /// The caller, or what to tell a client that is none.
     pub(super) async fn caller(&self, host: &Host, peer: Peer) -> Result<Caller, Box<Response>> {
         let (token, name, was_admitted) = match self {
-            Self::Unneeded(caller) => return Ok(caller.clone()),
+            Self::Unneeded(caller) => {
+                // A reload may have lowered its agent's ceiling since it started.
+                let now = host.current().identities.agent(caller.agent());
+                return Ok(now.iter().fold(caller.clone(), |one, now| one.narrow(now.ceiling())));
+            }
             Self::Missing => return Err(replies::challenge(NO_TOKEN).into()),
             Self::Token { token, name, was_admitted } => (token, name.as_deref(), was_admitted),
         };

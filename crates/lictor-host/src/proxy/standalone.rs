@@ -54,7 +54,7 @@ impl Listening {
 
     pub(crate) async fn serve(self, host: Host, stop: CancellationToken) {
         if let Some(socket) = self.0 {
-            serve(host, socket, Clients::WithTokens, stop).await;
+            serve(host, socket, Clients::WithTokens, None, stop).await;
         }
     }
 }
