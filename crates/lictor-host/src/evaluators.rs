@@ -1,0 +1,49 @@
+//! The evaluators that the configuration in force names.
+
+mod directory;
+
+use std::sync::Arc;
+
+use lictor_agent::evaluator::{Bench, Evaluator};
+use lictor_layers::Kernel;
+use lictor_model::GuardedModels;
+
+use crate::Host;
+use crate::config::Config;
+
+impl Config {
+    /// Whether there is an `[evaluators.NAME]` of this name.
+    pub fn has_evaluator(&self, name: &str) -> bool {
+        self.evaluation.evaluators.contains_key(name)
+    }
+
+    /// What its evaluators and scorers work with.
+    pub fn bench(&self, kernel: &Kernel, models: &GuardedModels) -> Bench {
+        self.evaluation.bench(kernel, models)
+    }
+}
+
+impl crate::config::Evaluation {
+    pub(crate) fn bench(&self, kernel: &Kernel, models: &GuardedModels) -> Bench {
+        Bench {
+            kernel: kernel.clone(),
+            models: models.clone(),
+            sandbox: Arc::clone(&self.sandbox),
+            scratch: self.scratch.clone(),
+            open: directory::open,
+        }
+    }
+}
+
+impl Host {
+    /// The evaluator of this name, or a sentence that says which there are.
+    pub fn evaluator(&self, name: &str) -> Result<Arc<dyn Evaluator>, String> {
+        let current = self.current();
+        let plans = &current.evaluation.evaluators;
+        let plan = plans.get(name).ok_or_else(|| {
+            let known = Vec::from_iter(plans.keys().map(String::as_str)).join(", ");
+            format!("there is no evaluator {name:?}; the configuration has [{known}]")
+        })?;
+        Ok(current.evaluation.bench(&self.kernel, &current.models).evaluator(Arc::clone(plan)))
+    }
+}
