@@ -10,6 +10,7 @@ mod credentials;
 pub(crate) mod disk;
 mod document;
 mod error;
+mod evaluators;
 mod identity;
 mod include;
 mod layers;
@@ -45,6 +46,7 @@ pub use self::audit::AuditConfig;
 pub use self::console::ConsoleConfig;
 use self::document::Document;
 pub use self::error::{ConfigError, Origin};
+pub use self::evaluators::Evaluation;
 pub use self::identity::IdentityConfig;
 pub use self::mcp::McpConfig;
 pub use self::notify::NotifierConfig;
@@ -122,6 +124,8 @@ pub struct Config {
     pub proxy: ProxyConfig,
     /// How commands are confined.
     pub sandbox: lictor_process::Settings,
+    /// The evaluators and the scorers.
+    pub evaluation: Evaluation,
     /// Logs, traces and metrics.
     pub telemetry: TelemetryConfig,
     /// What no agent may read or write. Some of it may not exist.

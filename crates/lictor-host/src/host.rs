@@ -79,6 +79,7 @@ pub(crate) struct Composition {
     pub(crate) egress: Option<Arc<Egress>>,
     /// The same through every reload too, so that running commands are held to new settings.
     pub(crate) sandbox: Sandbox,
+    pub(crate) evaluation: crate::config::Evaluation,
     pub(crate) limits: DoorLimits,
     pub(crate) audit: crate::config::AuditConfig,
     secrets: Vec<Secret>,
@@ -155,6 +156,7 @@ impl Ingredients {
             upstreams,
             egress,
             sandbox,
+            evaluation: config.evaluation.clone(),
             limits: config.limits,
             audit: config.audit.clone(),
             secrets: config.secrets.clone(),
@@ -218,6 +220,7 @@ impl Host {
             upstreams: Upstreams::new(&kernel),
             egress: None,
             sandbox: Sandbox::new(config.sandbox.clone()),
+            evaluation: config.evaluation.clone(),
             secrets: Vec::new(),
             limits: config.limits,
             audit: config.audit.clone(),

@@ -8,6 +8,7 @@ pub mod config;
 mod connector;
 pub mod console;
 mod doctor;
+mod evaluators;
 pub mod evidence;
 mod explain;
 mod host;

@@ -54,7 +54,8 @@ pub(super) fn assemble(
     let listen = listen(&settings, &mut references);
     let public_url = public_url(&settings, layers)?;
     let drain = settings.server.drain.map(|drain| drain.0);
-    let sandbox = sandbox::check(&settings.sandbox, &workspace, drain, &mut references)?;
+    let mut sandbox = sandbox::check(&settings.sandbox, &workspace, drain, &mut references)?;
+    let evaluation = super::evaluators::check(&settings, &state_dir, &mut sandbox, &mut references)?;
 
     let References { protected, protected_from_writes, mut warnings, variables, .. } = references;
     warnings.extend(rules.warnings(&settings));
@@ -86,6 +87,7 @@ pub(super) fn assemble(
         extra_ca,
         proxy,
         sandbox,
+        evaluation,
         telemetry,
         protected: Vec::from_iter(protected),
         protected_from_writes: Vec::from_iter(protected_from_writes),

@@ -35,12 +35,14 @@ pub(super) const SECTIONS: &[&str] = &[
     "proxy",
     "limits",
     "sandbox",
+    "evaluators",
+    "scorers",
     "telemetry",
 ];
 /// The lists of tables, which come from files only.
 pub(super) const LISTS: &[&str] = &["rules", "budgets"];
 /// Sections for services that this version does not have.
-pub(super) const ABSENT_SECTIONS: &[&str] = &["evaluators"];
+pub(super) const ABSENT_SECTIONS: &[&str] = &[];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -67,6 +69,8 @@ pub(super) struct Settings {
     pub(super) proxy: super::proxy::Proxy,
     pub(super) limits: Limits,
     pub(super) sandbox: super::sandbox::Sandbox,
+    pub(super) evaluators: BTreeMap<String, super::evaluators::Written>,
+    pub(super) scorers: BTreeMap<String, super::evaluators::Written>,
     pub(super) telemetry: Telemetry,
 }
 
