@@ -2,4 +2,15 @@
 //!
 //! This crate is a part of `lictor` and offers no API of its own.
 
+mod agent;
+mod cell;
+mod drive;
 pub mod evaluator;
+mod model;
+mod native;
+mod prompt;
+pub mod runs;
+mod typed;
+
+pub use agent::{Agent, Message, Move};
+pub use drive::{Drive, Halt};

@@ -1,0 +1,30 @@
+//! The check of a typed step's answer.
+
+use jsonschema::Validator;
+use serde_json::Value;
+
+use crate::runs::Typed;
+
+const MOST_FAULTS_SHOWN: usize = 5;
+
+impl Typed {
+    /// It fetches nothing, so a reference to another document is a mistake.
+    pub(crate) fn validator(&self) -> Result<Validator, String> {
+        jsonschema::validator_for(&self.schema)
+            .map_err(|error| format!("the schema is not a usable JSON Schema: {error}"))
+    }
+
+    /// Why `answer` does not fit the schema, if it does not.
+    pub(crate) fn fault(&self, answer: &Value) -> Option<String> {
+        let validator = match self.validator() {
+            Ok(validator) => validator,
+            Err(why) => return Some(why),
+        };
+        let faults = validator.iter_errors(answer).take(MOST_FAULTS_SHOWN);
+        let faults = Vec::from_iter(
+            faults.map(|fault| format!("answer{}: {:.300}", fault.instance_path(), fault.to_string())),
+        );
+        (!faults.is_empty())
+            .then(|| format!("The answer does not fit the schema.\n{}", faults.join("\n")))
+    }
+}
