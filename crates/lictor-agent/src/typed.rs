@@ -8,6 +8,11 @@ use crate::runs::Typed;
 const MOST_FAULTS_SHOWN: usize = 5;
 
 impl Typed {
+    /// With no number of corrections, there are two.
+    pub fn new(schema: Value, corrections: Option<u32>) -> Self {
+        Self { schema, corrections: corrections.unwrap_or(2) }
+    }
+
     /// It fetches nothing, so a reference to another document is a mistake.
     pub(crate) fn validator(&self) -> Result<Validator, String> {
         jsonschema::validator_for(&self.schema)

@@ -1,0 +1,85 @@
+//! The `[runs]` section.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use lictor_agent::runs::{CellLimits, Limits};
+use serde::Deserialize;
+
+use super::layers::Layers;
+use super::values::{Size, Wait};
+use super::ConfigError;
+
+const MIB: usize = 1 << 20;
+const PROGRAM_TIME: Duration = Duration::from_hours(1);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Runs {
+    turns: Option<NonZeroU32>,
+    at_once: Option<NonZeroU32>,
+    cell_memory: Option<Size>,
+    cell_stack: Option<Size>,
+    cell_time: Option<Wait>,
+    cell_calls: Option<NonZeroU32>,
+    cell_output: Option<Size>,
+    programs: BTreeMap<String, WrittenProgram>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenProgram {
+    command: Vec<String>,
+    timeout: Option<Wait>,
+}
+
+/// The limits on runs, and the foreign agents that may do their work.
+#[derive(Clone, Debug)]
+pub struct RunsConfig {
+    pub(crate) limits: Limits,
+    pub(crate) programs: BTreeMap<String, Program>,
+}
+
+/// A command-line agent.
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    pub(crate) command: Vec<String>,
+    /// How long one turn may take.
+    pub(crate) time: Duration,
+}
+
+pub(super) fn check(
+    written: &Runs,
+    retain: Duration,
+    layers: &Layers,
+) -> Result<RunsConfig, ConfigError> {
+    let usual = Limits::default();
+    let size = |key, size: Option<Size>, usual, range: RangeInclusive<usize>, words| {
+        let size = size.map_or(usual, |size| size.0);
+        let fix = || layers.mistake(&["runs", key], format!("write a size from {words}"));
+        range.contains(&size).then_some(size).ok_or_else(fix)
+    };
+    let CellLimits { memory, stack, time, calls, output } = usual.cell;
+    let cell = CellLimits {
+        memory: size("cell_memory", written.cell_memory, memory, MIB..=2048 * MIB, "1MiB to 2GiB")?,
+        stack: size("cell_stack", written.cell_stack, stack, MIB / 8..=16 * MIB, "128KiB to 16MiB")?,
+        output: size("cell_output", written.cell_output, output, 1..=MIB, "1 byte to 1MiB")?,
+        time: written.cell_time.map_or(time, |time| time.0),
+        calls: written.cell_calls.map_or(calls, NonZeroU32::get),
+    };
+    let turns = written.turns.map_or(usual.turns, NonZeroU32::get);
+    let at_once = written.at_once.map_or(usual.at_once, |count| count.get() as usize);
+
+    let mut programs = BTreeMap::new();
+    for (name, WrittenProgram { command, timeout }) in &written.programs {
+        if command.first().is_none_or(String::is_empty) {
+            let fix = "name a program, such as [\"my-agent\", \"--yes\"]";
+            return Err(layers.mistake(&["runs", "programs", name, "command"], fix));
+        }
+        let time = timeout.map_or(PROGRAM_TIME, |time| time.0);
+        programs.insert(name.clone(), Program { command: command.clone(), time });
+    }
+    Ok(RunsConfig { limits: Limits { turns, at_once, retain, cell }, programs })
+}
