@@ -6,7 +6,7 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from . import documents, isolation, page, trial
+from . import documents, isolation, page, sdks, trial
 from .places import LOGS, PAGE
 from .runtimes import RUNTIMES
 
@@ -17,7 +17,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="just interop", description=__doc__)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--write", action="store_true", help="update the page")
-    folders = [runtime.folder for runtime in RUNTIMES]
+    folders = [runtime.folder for runtime in RUNTIMES] + ["sdks"]
     choice.add_argument("--only", action="append", choices=folders, help="leaves the page alone")
     options = parser.parse_args()
 
@@ -31,8 +31,11 @@ def main() -> int:
         for result in pool.map(trial.run, chosen):
             results.append(result)
             passes.append(_report(result.runtime.title, result.complaints()))
-    if not options.only:
-        passes.append(_report(PAGE.name, _check_page(results, options.write)))
+    if "sdks" in (options.only or folders):
+        of_sdks = sdks.run()
+        passes.append(_report(f"The providers' SDKs ({len(of_sdks.cases)} tests)", of_sdks.faults))
+        if not options.only:
+            passes.append(_report(PAGE.name, _check_page(results, of_sdks.table(), options.write)))
 
     if not all(passes):
         print(f"The logs are in {LOGS}.")
@@ -40,9 +43,9 @@ def main() -> int:
     return 0 if all(passes) else 1
 
 
-def _check_page(results: list[trial.Result], write: bool) -> list[str]:
+def _check_page(results: list[trial.Result], sdk_table: str, write: bool) -> list[str]:
     old = PAGE.read_text()
-    new = page.updated(old, results)
+    new = page.updated(old, results, sdk_table)
     if write:
         PAGE.write_text(new)
     elif new != old:

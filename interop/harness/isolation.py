@@ -38,10 +38,19 @@ def enter() -> None:
         os.execvpe(UNSHARE[0], [*UNSHARE, *sys.orig_argv], {**os.environ, "INTEROP_ISOLATED": "1"})
 
     with socket.socket() as control:
-        live = [name for _, name in socket.if_nameindex() if _flags(control, name) & IFF_UP]
-        if live:
+        if live := _live(control):
             sys.exit(f"This is not a new network namespace, so no runtime was run: {live} are up.")
         fcntl.ioctl(control, SIOCSIFFLAGS, INTERFACE_REQUEST.pack(b"lo", IFF_UP))
+
+
+def is_entered() -> bool:
+    """Whether loopback is the only interface that is up."""
+    with socket.socket() as control:
+        return all(name == "lo" for name in _live(control))
+
+
+def _live(control: socket.socket) -> list[str]:
+    return [name for _, name in socket.if_nameindex() if _flags(control, name) & IFF_UP]
 
 
 def _flags(control: socket.socket, interface: str) -> int:

@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -23,6 +23,7 @@ class Response:
     body: str
     content_type: str = "application/json"
     status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
     def of(value: Any, status: int = 200) -> "Response":
@@ -41,8 +42,9 @@ def serve(answer: Callable[[Request], Response]) -> Iterator[str]:
             response = answer(Request(self.command, self.path, self.headers, body))
             encoded = response.body.encode()
             self.send_response(response.status)
-            self.send_header("Content-Type", response.content_type)
-            self.send_header("Content-Length", str(len(encoded)))
+            usual = {"Content-Type": response.content_type, "Content-Length": str(len(encoded))}
+            for name, value in (usual | response.headers).items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(encoded)
 

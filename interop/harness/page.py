@@ -9,10 +9,10 @@ from .script import Step
 from .trial import Result
 
 
-def updated(page: str, results: list[Result]) -> str:
+def updated(page: str, results: list[Result], sdks: str) -> str:
     """The page with new text between each pair of markers."""
     snippets = "\n\n".join(_snippet(result.runtime) for result in results)
-    for name, text in {"results": _table(results), "snippets": snippets}.items():
+    for name, text in {"results": _table(results), "sdks": sdks, "snippets": snippets}.items():
         start, end = f"<!-- generated: {name} -->", f"<!-- end: {name} -->"
         found = re.search(f"{start}.*?{end}", page, re.DOTALL)
         if found is None:
