@@ -15,7 +15,7 @@ lint:
     cargo clippy --workspace --all-targets --locked -- -D warnings
     cargo clippy -p lictor --no-default-features --features http --locked -- -D warnings
     cargo deny --offline check --hide-inclusion-graph bans licenses sources
-    shellcheck .ci/run scripts/*.sh interop/*.sh interop/conformance/*.sh
+    shellcheck .ci/run scripts/*.sh interop/*.sh interop/*/*.sh
 
 # The API documentation.
 docs:
@@ -48,6 +48,10 @@ interop *flags: interop-binary
 # The answer page and the console in Chromium. Screenshots go to target/interop/logs.
 page: interop-binary
     cd interop && ../target/interop/python/harness/bin/python -B -m harness.browser
+
+# A real model in llama.cpp, through the real binary. Not part of `ci`; see docs/live.md.
+live *flags: interop-binary
+    interop/live/run.sh {{ flags }}
 
 # The official MCP conformance suite, through the real binary to a fixture upstream.
 conformance:
