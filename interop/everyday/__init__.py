@@ -1,0 +1,1 @@
+"""Everyday programs against the real `lictor` binary. See docs/everyday-tools.md."""
