@@ -94,8 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         raise NotImplementedError
 
     def handle(self) -> None:
-        # The proxy drops its idle connections when it exits.
-        with suppress(ConnectionError, ssl.SSLError):
+        # The proxy drops its connections when it exits. A body that is cut short is no request.
+        with suppress(ConnectionError, ssl.SSLError, EOFError):
             super().handle()
 
     def do_GET(self) -> None:
@@ -124,10 +124,11 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers["Transfer-Encoding"] != "chunked":
             return self.rfile.read(int(self.headers.get("Content-Length", 0)))
         chunks = []
-        while size := int(self.rfile.readline(), 16):
-            chunks.append(self.rfile.read(size + 2)[:-2])
-        self.rfile.readline()
-        return b"".join(chunks)
+        while line := self.rfile.readline():
+            chunks.append(self.rfile.read(int(line, 16) + 2)[:-2])
+            if not chunks[-1]:
+                return b"".join(chunks)
+        raise EOFError
 
     def log_message(self, format: str, *args: object) -> None:
         """Requests are judged, not logged."""

@@ -1,6 +1,7 @@
 """HTTP clients go through the proxy with verification on, and with no setting of their own."""
 
 import json
+import random
 
 from ..desk import Desk
 from ..forge import basic
@@ -25,6 +26,11 @@ try:
 except urllib.error.HTTPError as refused:
     print(refused.status, json.load(refused)["code"])
 """
+OWN_SERVER = """
+python3 -u -m http.server --bind 127.0.0.1 0 > log &
+until address=$(grep -os 'http://127[0-9.:]*' log); do sleep 0.2; done
+no_proxy=127.0.0.1 curl -fsS "$address/page"
+"""
 
 
 def curl_works_over_http1(desk: Desk) -> None:
@@ -37,6 +43,18 @@ def curl_works_over_http2(desk: Desk) -> None:
 
 def curl_works_without_tls(desk: Desk) -> None:
     _curl(desk, "1.1", "--http1.1", tls=False)
+
+
+def curl_uploads_and_downloads_a_large_file(desk: Desk) -> None:
+    desk.needs("curl")
+    content = random.Random(1).randbytes(3 << 20)
+    (desk.workspace / "up").write_bytes(content)
+    echo = desk.mock(lambda request: Response(request.body))
+    desk.configure(WORKSPACE, rule("upload", "http:write", echo.url))
+    desk.run("curl", "-fsS", "-T", "up", "-o", "down", f"{echo.url}/file").succeeded()
+    expect([request.body for request in echo.requests] == [content], "the upload differs")
+    expect((desk.workspace / "down").read_bytes() == content, "the download differs")
+    desk.journal().completed(f"http:write {echo.url}/file", "upload")
 
 
 def curl_works_beside_a_running_host(desk: Desk) -> None:
@@ -54,6 +72,14 @@ def curl_works_under_run_command(desk: Desk) -> None:
     reply = desk.serve().run_command(shell=f"curl -fsS {api.url}/open/a {api.url}/closed")
     expect(reply.get("result", {}).get("stdout") == "hello", f"the reply: {reply}")
     _check(desk, api)
+
+
+def a_server_inside_the_sandbox_is_reached_without_the_proxy(desk: Desk) -> None:
+    desk.needs("curl", "Python 3.13")
+    desk.write({"page": "hello"})
+    desk.configure(WORKSPACE)
+    same("the page", desk.shell(OWN_SERVER).succeeded(), "hello")
+    same("refusals", desk.journal().refusals(), [])
 
 
 def the_fetch_of_node_works(desk: Desk) -> None:

@@ -11,6 +11,17 @@ from ..verdict import expect, holds, same
 ANY_COMMAND = rule("commands", "proc:spawn", "**")
 PRIVATE = rule("private", "fs:*", "private/**", effect="deny")
 COMMIT = "echo new > new.txt && git add . && git commit -q -m Second"
+BRANCHING = """
+start=$(git branch --show-current)
+git switch -q -c side; echo side > side.txt; git add side.txt; git commit -q -m Side
+git switch -q "$start"; echo more >> README; git stash -q; git stash pop -q
+git commit -q -a -m More; git rebase -q side; git commit -q --amend -m Last
+"""
+POOL = """
+import multiprocessing
+with multiprocessing.Pool(2) as pool:
+    print(sum(pool.map(abs, [-1, -2])))
+"""
 
 # `mv` would hide a refused rename by copying.
 RENAMES = """
@@ -59,6 +70,7 @@ def a_commit_works_in_a_clone_and_leaves_a_hidden_file_out(desk: Desk) -> None:
     desk.configure(WORKSPACE, PRIVATE)
     desk.shell(f"if cat private/key; then exit 9; fi; {COMMIT}").succeeded()
     _check_the_commit(desk)
+    _branch_and_rebase(desk)
 
 
 def a_commit_works_in_a_linked_worktree(desk: Desk) -> None:
@@ -70,6 +82,7 @@ def a_commit_works_in_a_linked_worktree(desk: Desk) -> None:
     desk.shell(f"if cat {main}/README; then exit 9; fi; {COMMIT}").succeeded()
     _check_the_commit(desk)
     same("the branch", outside("git", "log", "-1", "--format=%s", "topic", cwd=main), "Second")
+    _branch_and_rebase(desk)
 
 
 def files_and_folders_are_renamed_across_directories(desk: Desk) -> None:
@@ -81,6 +94,14 @@ def files_and_folders_are_renamed_across_directories(desk: Desk) -> None:
     found = {str(path.relative_to(desk.workspace)): path.read_text() for path in files}
     wanted = {"b/file": "1", "new/deep/link": "1", "inner": "2", "b/kept": "3", "private/key": "4"}
     same("the files", found, wanted)
+
+
+def a_virtual_environment_runs_a_pool_of_processes(desk: Desk) -> None:
+    desk.needs("Python 3.13")
+    desk.write({"pool.py": POOL})
+    desk.configure(WORKSPACE)
+    script = "python3 -m venv --without-pip .venv; .venv/bin/python pool.py"
+    same("the sum", desk.shell(script).succeeded(), "3")
 
 
 def two_crates_build_under_lictor_run(desk: Desk) -> None:
@@ -141,3 +162,9 @@ def _check_the_commit(desk: Desk) -> None:
     shown = outside("git", "show", "--format=%s", "--name-only", cwd=desk.workspace)
     same("the commit", shown.split(), ["Second", "new.txt"])
     outside("git", "fsck", "--strict", cwd=desk.workspace)
+
+
+def _branch_and_rebase(desk: Desk) -> None:
+    desk.shell(BRANCHING).succeeded()
+    history = outside("git", "log", "--format=%s", cwd=desk.workspace)
+    same("the history", history.split(), ["Last", "Side", "Second", "First"])
