@@ -1,6 +1,7 @@
 """Ordinary work on files succeeds inside, and the sandbox leaves nothing behind."""
 
 import json
+from pathlib import Path
 
 from ..desk import Desk
 from ..forge import Forge
@@ -74,14 +75,17 @@ def a_commit_works_in_a_clone_and_leaves_a_hidden_file_out(desk: Desk) -> None:
 
 
 def a_commit_works_in_a_linked_worktree(desk: Desk) -> None:
-    desk.needs("git")
-    main = desk.folder / "main"
-    outside("git", "clone", Forge(desk.folder / "forge").repository, main)
-    outside("git", "worktree", "add", "-b", "topic", desk.workspace, cwd=main)
+    main = _link_a_worktree(desk)
     desk.configure(WORKSPACE)
     desk.shell(f"if cat {main}/README; then exit 9; fi; {COMMIT}").succeeded()
     _check_the_commit(desk)
     same("the branch", outside("git", "log", "-1", "--format=%s", "topic", cwd=main), "Second")
+
+
+def a_rebase_works_in_a_linked_worktree_whose_repository_is_named(desk: Desk) -> None:
+    main = _link_a_worktree(desk)
+    desk.configure(WORKSPACE, settings=f'sandbox.write = ["{main}/.git"]')
+    desk.shell(COMMIT).succeeded()
     _branch_and_rebase(desk)
 
 
@@ -168,3 +172,11 @@ def _branch_and_rebase(desk: Desk) -> None:
     desk.shell(BRANCHING).succeeded()
     history = outside("git", "log", "--format=%s", cwd=desk.workspace)
     same("the history", history.split(), ["Last", "Side", "Second", "First"])
+
+
+def _link_a_worktree(desk: Desk) -> Path:
+    desk.needs("git")
+    main = desk.folder / "main"
+    outside("git", "clone", Forge(desk.folder / "forge").repository, main)
+    outside("git", "worktree", "add", "-b", "topic", desk.workspace, cwd=main)
+    return main
