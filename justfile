@@ -3,7 +3,7 @@ default:
     @just --list
 
 # Everything that CI checks.
-ci: lint test examples docs bench-quick guards conformance interop-lint interop page
+ci: lint test examples docs bench-quick guards conformance interop-lint interop page everyday
 
 # The tests and the specification.
 test:
@@ -52,6 +52,12 @@ page: interop-binary
 # A real model in llama.cpp, through the real binary. Not part of `ci`; see docs/live.md.
 live *flags: interop-binary
     interop/live/run.sh {{ flags }}
+
+# curl, git, pip, npm, cargo and others in the sandbox. `--only TEXT` picks cases by name.
+everyday *flags:
+    cargo build --workspace --bins
+    interop/everyday/install.sh
+    cd interop && PATH="$PWD/../target/interop/everyday/bin:$PATH" python3 -B -m everyday {{ flags }}
 
 # The official MCP conformance suite, through the real binary to a fixture upstream.
 conformance:

@@ -12,8 +12,8 @@ biome ci --error-on-warnings .
 tsc --project "$home/node"
 tsc --project "$home/provider"
 
-mypy --cache-dir "$home/mypy/harness" harness conformance/fixture
 mypy --cache-dir "$home/mypy/live" --python-executable "$home/python/live/bin/python" sdks live
+mypy --cache-dir "$home/mypy/harness" harness conformance/fixture everyday
 for agent in runtimes/*/agent.py; do basename "$(dirname "$agent")"; done |
   xargs -P 2 -I NAME mypy --cache-dir "$home/mypy/NAME" \
     --python-executable "$home/python/NAME/bin/python" runtimes/NAME/agent.py
