@@ -83,6 +83,7 @@ impl Judge {
         let key = Digest::of(json!([key, self.seat, system, evidence]).to_string());
         let conversation = Conversation::new().system(system).user(evidence);
         let request = ModelRequest::conversation(&self.seat, conversation)
+            .by_operator()
             .options(Options::new().key(key.to_string()));
         let completion = bench.models.bind(caller).complete(request).await;
         let completion = completion.map_err(|why| format!("the model was not asked: {why}"))?;
