@@ -10,6 +10,7 @@ pub(crate) mod console;
 mod decisions;
 mod doors;
 mod downloads;
+mod evaluators;
 mod evidence;
 mod files;
 mod hosts;

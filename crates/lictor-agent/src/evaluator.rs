@@ -21,10 +21,10 @@ use tokio::sync::Semaphore;
 pub use self::cases::Cases;
 pub use self::confined::Program;
 pub use self::model::Judge;
-pub use self::reason::Reveal;
 use self::reason::Finding;
-pub use self::snapshot::{Directory, OpenDirectory, Patterns, Selection, Sight};
+pub use self::reason::Reveal;
 use self::snapshot::Snapshot;
+pub use self::snapshot::{Directory, OpenDirectory, Patterns, Selection, Sight};
 
 /// Each judgement holds a copy of the workspace, so further ones wait.
 static AT_ONCE: Semaphore = Semaphore::const_new(4);

@@ -10,6 +10,7 @@ mod model;
 mod native;
 mod prompt;
 pub mod runs;
+pub mod scores;
 mod typed;
 
 pub use agent::{Agent, Message, Move};

@@ -32,6 +32,10 @@ pub(crate) enum Command {
     },
     /// Run a command confined to what an agent may do, with or without a running `serve`
     Run(crate::commands::Run),
+    /// Run the agent loop, and list, show, steer, pause or cancel its runs
+    Agent(Desk<crate::commands::Agent>),
+    /// Have the scorers grade finished runs
+    Score(crate::commands::Score),
     /// Write a commented lictor.toml here, and trust it
     Init,
     /// Trust the lictor.toml here, as it now stands

@@ -2,6 +2,7 @@
 
 mod accept;
 mod agents;
+mod agent;
 mod approvals;
 mod audit;
 mod books;
@@ -17,12 +18,14 @@ mod policy;
 mod proxy;
 mod questions;
 mod run;
+mod score;
 mod serve;
 mod setup;
 
 use lictor_host::config::Source;
 
 pub(crate) use self::agents::Agents;
+pub(crate) use self::agent::Agent;
 pub(crate) use self::audit::Audit;
 pub(crate) use self::mandate::Mandates;
 pub(crate) use self::notify::Notify;
@@ -31,6 +34,7 @@ pub(crate) use self::policy::Policy;
 pub(crate) use self::proxy::Proxy;
 pub(crate) use self::questions::Questions;
 pub(crate) use self::run::Run;
+pub(crate) use self::score::Score;
 use crate::args::{Cli, Command};
 use crate::stop::Stop;
 
@@ -42,6 +46,8 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Serve { listen } => serve::run(Source { listen, ..source }).await,
         Command::Mcp { agent } => mcp::run(source, agent).await,
         Command::Run(command) => run::run(source, command).await,
+        Command::Agent(desk) => agent::run(source, desk).await,
+        Command::Score(asked) => score::run(&source, asked).await,
         Command::Init => setup::init(&source),
         Command::Trust => setup::trust(&source),
         Command::Check { json } => setup::check(&source, json),

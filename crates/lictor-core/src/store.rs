@@ -70,6 +70,10 @@ pub trait Backend: Send + Sync + 'static {
 
     /// Makes this handle an instance that may open calls, until it is dropped. Gives its number.
     fn enlist(&self) -> Pending<u64>;
+    /// This handle's number, once it has enlisted.
+    fn instance(&self) -> Option<i64>;
+    /// Whether that instance still holds its lease. Numbers are never used again.
+    fn is_alive(&self, instance: i64) -> Pending<bool>;
     /// The first commit: the key, the holds, the use of an approval or grants, and the record.
     fn open(&self, opening: Opening) -> Pending<Admission>;
     /// The second commit: the outcome and the charge. A late outcome closes an unknown call.

@@ -22,6 +22,7 @@ mod presets;
 mod proxy;
 mod references;
 mod rules;
+mod runs;
 mod sandbox;
 mod schema;
 mod seats;
@@ -53,6 +54,7 @@ pub use self::notify::NotifierConfig;
 pub(crate) use self::notify::{Address, Format, Topic};
 pub use self::presets::Preset;
 pub use self::proxy::ProxyConfig;
+pub use self::runs::RunsConfig;
 pub use self::surroundings::Surroundings;
 pub use self::telemetry::{Collector, LogFormat, TelemetryConfig};
 pub use self::trust::{init, init_in, trust, trust_in};
@@ -126,6 +128,8 @@ pub struct Config {
     pub sandbox: lictor_process::Settings,
     /// The evaluators and the scorers.
     pub evaluation: Evaluation,
+    /// The limits on the agent loop.
+    pub runs: RunsConfig,
     /// Logs, traces and metrics.
     pub telemetry: TelemetryConfig,
     /// What no agent may read or write. Some of it may not exist.

@@ -80,6 +80,7 @@ pub(crate) struct Composition {
     /// The same through every reload too, so that running commands are held to new settings.
     pub(crate) sandbox: Sandbox,
     pub(crate) evaluation: crate::config::Evaluation,
+    pub(crate) runs: crate::config::RunsConfig,
     pub(crate) limits: DoorLimits,
     pub(crate) audit: crate::config::AuditConfig,
     secrets: Vec<Secret>,
@@ -157,6 +158,7 @@ impl Ingredients {
             egress,
             sandbox,
             evaluation: config.evaluation.clone(),
+            runs: config.runs.clone(),
             limits: config.limits,
             audit: config.audit.clone(),
             secrets: config.secrets.clone(),
@@ -222,6 +224,7 @@ impl Host {
             sandbox: Sandbox::new(config.sandbox.clone()),
             evaluation: config.evaluation.clone(),
             secrets: Vec::new(),
+            runs: config.runs.clone(),
             limits: config.limits,
             audit: config.audit.clone(),
             mcp: config.mcp.clone(),

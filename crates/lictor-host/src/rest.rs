@@ -19,6 +19,7 @@ mod questions;
 mod resource;
 mod route;
 mod routes;
+mod runs;
 mod tools;
 
 use std::collections::BTreeSet;

@@ -88,7 +88,9 @@ impl Batch {
             let fault = match runs.get(id).await {
                 Ok(run) if run.state.is_over() => continue,
                 Ok(run) => format!("run {id} is {}; let it end, or cancel it", run.state.as_str()),
-                Err(RunError::NotFound) => format!("there is no run {id:?}; see `lictor agent list`"),
+                Err(RunError::NotFound) => {
+                    format!("there is no run {id:?}; see `lictor agent list`")
+                }
                 Err(other) => return Err(other),
             };
             return Err(RunError::Invalid(fault));

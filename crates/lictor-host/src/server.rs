@@ -1,5 +1,6 @@
 //! A running host: start, reload and drain.
 
+mod attending;
 mod audience;
 mod for_run;
 mod listener;
@@ -100,6 +101,13 @@ impl Server {
     /// Serves until SIGTERM, SIGINT or the end of piped input, then drains. SIGHUP reloads the
     /// configuration.
     pub async fn run(self) {
+        if matches!(self.audience, Audience::Network) {
+            tokio::spawn(self.host.runs().serve());
+        }
+        self.run_until(CancellationToken::new()).await;
+    }
+
+    async fn run_until(self, stop: CancellationToken) {
         let Self { host, source, mut config, listener, proxy, mut signals, audience } = self;
         let (address, runner) = (listener.address(), host.clone());
         tokio::spawn(lictor_tools::run_approved(host.kernel.clone(), move |agent| {
@@ -111,7 +119,7 @@ impl Server {
         let couriers = |config: &Config| audience.notifies().then(|| notify::start(&host, config));
         let mut _couriers = couriers(&config);
         let connections = listener.serve(host.clone(), audience.routes(host.clone()));
-        let (stop, piped) = (CancellationToken::new(), TaskTracker::new());
+        let piped = TaskTracker::new();
         if let Audience::Piped(agent) = &audience {
             piped.spawn(mcp::serve_standard_streams(host.clone(), agent.clone(), stop.clone()));
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use lictor_core::{BoxError, Cost, Digest, EffectKind, Error, Refusal, RefusalCode, Secrets};
-use lictor_layers::parts::Insides;
+use lictor_layers::parts::{self, Insides};
 use lictor_layers::{Context, Description, Guardable, Kernel, Outcome, Settlement};
 use lictor_policy::Caller;
 use serde_json::{Value, json};
@@ -112,7 +112,8 @@ impl Guardable for Model {
             .deadline(seat.terms.deadline);
         let hold =
             |so_far: Description, hold: &Cost| so_far.costs_at_most(hold.unit.clone(), hold.amount);
-        Ok(holds.iter().fold(description, hold))
+        let description = holds.iter().fold(description, hold);
+        Ok(if request.is_operators { parts::by_operator(description) } else { description })
     }
 
     /// A reply is scrubbed as it is read, once its usage has been taken from it.

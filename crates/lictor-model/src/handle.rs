@@ -68,6 +68,11 @@ impl GuardedModels {
         ModelHandle { model: self.model.clone(), calls: self.guarded.bind_child(parent) }
     }
 
+    /// What `usage` costs in usd on the seat of that name, if it has a price.
+    pub fn price(&self, seat: &str, usage: crate::Usage) -> Option<lictor_core::Decimal> {
+        Some(self.model.seats.get(seat)?.terms.price?.of(usage))
+    }
+
     /// The seats that some rule could allow this caller, in order of name.
     pub fn seats_for(&self, caller: &Caller) -> Vec<&Seat> {
         self.model.seats_for(caller)

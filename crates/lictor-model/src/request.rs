@@ -20,6 +20,7 @@ pub struct ModelRequest {
     pub(crate) is_beta: bool,
     pub(crate) options: Options,
     pub(crate) waits_for_quota: bool,
+    pub(crate) is_operators: bool,
     pub(crate) trail: Arc<Trail>,
 }
 
@@ -80,6 +81,12 @@ impl ModelRequest {
         self
     }
 
+    /// Makes it the operator's own call, which needs no rule. Never let an agent reach this.
+    #[doc(hidden)]
+    pub fn by_operator(self) -> Self {
+        Self { is_operators: true, ..self }
+    }
+
     /// The JSON that the provider will get. A veto can read it; before that there is none.
     pub fn outgoing(&self) -> Option<&[u8]> {
         self.trail.prepared.get().map(|prepared| &prepared.body[..])
@@ -97,6 +104,7 @@ impl ModelRequest {
             is_beta: false,
             options: Options::new(),
             waits_for_quota: true,
+            is_operators: false,
             trail: Arc::default(),
         }
     }

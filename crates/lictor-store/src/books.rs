@@ -101,6 +101,7 @@ impl<'a> Books<'a> {
     }
 
     fn save(&mut self, row: &mut Row, state: CallState) -> Result<()> {
+        self.wake_run(&row.call, state)?;
         (row.call.state, row.call.updated_at) = (state, self.now);
         self.tables.put_row(row)
     }

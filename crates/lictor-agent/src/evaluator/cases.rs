@@ -141,7 +141,10 @@ impl Case {
             ("Input", (!self.input.is_empty()).then(|| quote(&self.input))),
             ("Expected", (reveal == Reveal::Everything).then(|| quote(&self.output))),
         ];
-        parts.into_iter().filter_map(|(label, text)| Some(format!("{label}: {}\n", text?))).collect()
+        parts
+            .into_iter()
+            .filter_map(|(label, text)| Some(format!("{label}: {}\n", text?)))
+            .collect()
     }
 }
 

@@ -23,5 +23,6 @@ pub(super) async fn examine(
         }
         (None, _) => Finding::new(Verdict::Rejected, "The evaluator rejected the work."),
     };
-    Ok(finding.detailed(ran.output(&bench.kernel.secrets().scrubber()), snapshot.has_closed_files()))
+    Ok(finding
+        .detailed(ran.output(&bench.kernel.secrets().scrubber()), snapshot.has_closed_files()))
 }

@@ -94,7 +94,8 @@ pub(super) fn not_on_path(name: &str) -> String {
 
 pub(super) fn find(sandbox: &Settings, name: &str) -> Option<PathBuf> {
     let is_program = |path: &PathBuf| {
-        path.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+        path.metadata()
+            .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
     };
     let candidates = search_path(sandbox).into_iter().map(|directory| directory.join(name));
     candidates.filter(is_program).find(|path| is_toolchain(sandbox, path))

@@ -50,7 +50,8 @@ impl Judge {
     ) -> Result<Finding, String> {
         let (source, files, most) = (Arc::clone(snapshot), self.files.clone(), self.most_evidence);
         let (files, saw_closed_files) = blocking(move || select(&source, files, most)).await?;
-        let evidence = json!({"task": submission.task, "summary": submission.summary, "files": files});
+        let evidence =
+            json!({"task": submission.task, "summary": submission.summary, "files": files});
         // A name that no agent can have, so that none can read the call or take its key.
         let caller = Caller::new(format!("evaluator:{name}"));
         let caller = submission.caller.run().into_iter().fold(caller, Caller::in_run);
@@ -91,7 +92,9 @@ impl Judge {
             ModelOutcome::Completed { text, tool_calls, .. } if tool_calls.is_empty() => {
                 object(&text).ok_or_else(|| {
                     let call = completion.call_id;
-                    format!("the model's answer, in call {call}, is not the JSON that was asked for")
+                    format!(
+                        "the model's answer, in call {call}, is not the JSON that was asked for"
+                    )
                 })
             }
             ModelOutcome::Refused { .. } => Err("the model declined to answer".into()),

@@ -11,6 +11,7 @@ use super::{Run, RunError, Runs};
 use crate::cell::fence::{self, Found};
 use crate::drive::position;
 use crate::evaluator::Judgement;
+use crate::scores::{Score, Scores};
 use crate::{Move, model};
 
 const MOST_CALLS: u32 = 1000;
@@ -28,6 +29,9 @@ pub struct RunDetail {
     pub calls: Vec<CallSummary>,
     /// Whether it made more calls than that.
     pub calls_truncated: bool,
+    /// Each scorer's latest observation.
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    pub scores: Vec<Score>,
 }
 
 /// One turn. Whatever it has not reached is left empty.
@@ -78,6 +82,7 @@ impl Runs {
             CallFilter { run: Some(run.id.clone()), limit: MOST_CALLS, ..CallFilter::default() };
         let mut page = self.services.tools().calls().list(filter).await?;
         page.items.reverse();
-        Ok(RunDetail { run, transcript, calls: page.items, calls_truncated: page.next.is_some() })
+        let (scores, calls_truncated) = (Scores(&self.kernel).of(id).await?, page.next.is_some());
+        Ok(RunDetail { run, transcript, calls: page.items, calls_truncated, scores })
     }
 }

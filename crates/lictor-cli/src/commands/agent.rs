@@ -114,6 +114,10 @@ fn show(run: &Value) -> Result<(), Stop> {
     output::fields(&run["waiting"], &["message"])?;
     output::fields(&run["judgement"], &["verdict", "snapshot", "reason"])?;
     output::fields(run, &["answer", "turns", "cost"])?;
+    for score in run["scores"].as_array().into_iter().flatten() {
+        output::fields(score, &["scorer", "kind", "reason"])?;
+        score.get("score").map(|number| output::say(format!("{:12} {number}", "score"))).transpose()?;
+    }
     for turn in run["transcript"].as_array().into_iter().flatten() {
         output::say(format!("\nturn {}", turn["number"]))?;
         output::fields(turn, &["steering"])?;

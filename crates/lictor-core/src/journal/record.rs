@@ -65,6 +65,8 @@ pub enum Kind {
     MandateIssued,
     /// A mandate was ended, and its descendants with it.
     MandateRevoked,
+    /// A scorer graded a run.
+    Scored,
     /// A person signed in to the console.
     SignedIn,
     /// A person was given a passkey.
@@ -73,6 +75,14 @@ pub enum Kind {
     PasskeyRemoved,
     /// A notification was given up on.
     NotificationFailed,
+    /// The agent loop was given a task.
+    RunStarted,
+    /// A run was steered, paused, resumed or cancelled.
+    RunDirected,
+    /// A run's claim to be done was accepted, rejected, or could not be judged.
+    RunJudged,
+    /// A run was accepted, failed or was cancelled.
+    RunEnded,
 }
 
 impl Kind {

@@ -16,6 +16,9 @@ pub struct Shelf(pub &'static str);
 impl Shelf {
     /// [`Mandate`](crate::Mandate)s by id. Only the books write here.
     pub const MANDATES: Self = Self("mandates");
+    /// The agent loop's runs by id. When one of a run's calls stops waiting for a person, the books
+    /// give its item a new version, and make it due now if it is to be due at all.
+    pub const RUNS: Self = Self("runs");
     /// [`Suspension`](crate::Suspension)s by agent. Only the books write here.
     pub const SUSPENSIONS: Self = Self("suspensions");
     /// Revoked grants by id, and under the empty key an item that changes with each withdrawal of

@@ -73,6 +73,7 @@ pub(super) fn assemble(
         agents,
         people,
         audit,
+        runs: super::runs::check(&settings.runs, kernel_limits(&settings).retain_payloads, layers)?,
         kernel_limits: kernel_limits(&settings),
         limits: door_limits(&settings, layers)?,
         credentials: bound.credentials,

@@ -108,7 +108,8 @@ impl Table<'_> {
         let (command, cases, seat) = (it.command.is_some(), it.cases.is_some(), it.seat.is_some());
         let judges = !self.is_scorer();
         if [command, cases, seat].iter().filter(|given| **given).count() != 1 || cases && !judges {
-            let by_cases = if judges { "cases = \"cases.json\" with run = [\"./work\"], " } else { "" };
+            let by_cases =
+                if judges { "cases = \"cases.json\" with run = [\"./work\"], " } else { "" };
             let fix = format!(
                 "give just one of command = [\"./check\"], {by_cases}or seat = \"NAME\" with \
                 rubric = \"rubric.md\""
@@ -167,7 +168,10 @@ impl Table<'_> {
             return cases.map(Method::Cases).map_err(|why| mistake("cases", why));
         };
         if !settings.seats.contains_key(seat) {
-            return Err(mistake("seat", format!("there is no seat {seat:?}; add [seats.{seat:?}]")));
+            return Err(mistake(
+                "seat",
+                format!("there is no seat {seat:?}; add [seats.{seat:?}]"),
+            ));
         }
         let rubric = str::from_utf8(document).ok().map(str::trim).filter(|text| !text.is_empty());
         let fix = "the file is empty, or is not UTF-8; say in it what good work is";

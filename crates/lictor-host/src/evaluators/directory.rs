@@ -48,6 +48,7 @@ impl Directory for Handle {
     }
 
     fn open(&self, name: &OsStr) -> io::Result<File> {
-        Ok(openat(&self.0, name, READING | OFlags::NONBLOCK | OFlags::NOCTTY, Mode::empty())?.into())
+        Ok(openat(&self.0, name, READING | OFlags::NONBLOCK | OFlags::NOCTTY, Mode::empty())?
+            .into())
     }
 }

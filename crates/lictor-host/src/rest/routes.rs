@@ -25,6 +25,7 @@ pub(super) fn rest() -> Vec<Route> {
         .chain(crate::models::routes())
         .chain(super::audit::routes())
         .chain(crate::console::entrances())
+        .chain(super::runs::routes())
         .collect()
 }
 

@@ -19,13 +19,15 @@ pub(super) enum Audience {
     Piped(String),
     /// One confined command, at a port inside its sandbox. The listener is as for `Piped`.
     Run(RunPass),
+    /// Whoever waits for one run of the agent loop. The listener is as for `Piped`.
+    Attendant,
 }
 
 impl Audience {
     pub(super) fn address(&self, config: &Config) -> SocketAddr {
         match self {
             Self::Network => config.listen,
-            Self::Piped(_) | Self::Run(_) => (Ipv4Addr::LOCALHOST, 0).into(),
+            Self::Piped(_) | Self::Run(_) | Self::Attendant => (Ipv4Addr::LOCALHOST, 0).into(),
         }
     }
 
@@ -37,7 +39,7 @@ impl Audience {
     pub(super) fn routes(&self, host: Host) -> Router {
         match self {
             Self::Network => rest::router(host),
-            Self::Piped(_) | Self::Run(_) => answer::router(host),
+            Self::Piped(_) | Self::Run(_) | Self::Attendant => answer::router(host),
         }
     }
 
@@ -48,12 +50,12 @@ impl Audience {
     ) -> Result<Identities, HostError> {
         match self {
             Self::Network => Ok(Identities::load(config, secrets).await?),
-            Self::Piped(_) => Ok(Identities::load_without_agents_tokens(config, secrets).await?),
             Self::Run(RunPass { agent, run, token }) => {
                 secrets.hide_token("the run's token", token.as_bytes());
                 let others = Identities::load_without_agents_tokens(config, secrets).await?;
                 Ok(others.and_run(agent, run, token))
             }
+            Self::Piped(_) | Self::Attendant => Ok(Identities::load_without_agents_tokens(config, secrets).await?),
         }
     }
 
@@ -68,7 +70,7 @@ impl Audience {
         Ok(match self {
             Self::Network => ingredients,
             // `server.public_url` leads to a `serve`, which may not be running.
-            Self::Piped(_) | Self::Run(_) => ingredients.linking_to(listener),
+            Self::Piped(_) | Self::Run(_) | Self::Attendant => ingredients.linking_to(listener),
         })
     }
 }

@@ -1,7 +1,8 @@
 //! Edits to the shelves.
 
 use lictor_core::journal::Record;
-use lictor_core::store::{Edit, Event, Expected};
+use lictor_core::store::{Edit, Event, Expected, Item, Shelf};
+use lictor_core::{Call, CallState};
 
 use super::{Books, Result};
 
@@ -20,6 +21,17 @@ impl Books<'_> {
             }
         }
         Ok(true)
+    }
+
+    /// Wakes the run that may be suspended on this call, in the commit that ends the wait.
+    pub(super) fn wake_run(&mut self, call: &Call, next: CallState) -> Result<()> {
+        let waited = [CallState::Parked, CallState::NeedsInput, CallState::Unknown];
+        let is_over = waited.contains(&call.state) && next != call.state;
+        let Some(run) = call.run.as_deref().filter(|_| is_over) else { return Ok(()) };
+        let Some(item) = self.tables.item(Shelf::RUNS, run, self.now)? else { return Ok(()) };
+        let (due_at, expires_at) = (item.due_at.map(|_| self.now), item.expires_at);
+        let woken = Item { due_at, expires_at, ..Item::new(item.key, item.value) };
+        self.tables.put_item(Shelf::RUNS, &woken)
     }
 
     fn finds_what_it_expects(&self, edit: &Edit) -> Result<bool> {

@@ -91,6 +91,15 @@ impl Backend for Embedded {
         })
     }
 
+    fn instance(&self) -> Option<i64> {
+        self.lease.get().map(|lease| lease.instance)
+    }
+
+    fn is_alive(&self, instance: i64) -> Pending<bool> {
+        let directory = self.directory.clone();
+        self.read(move |_| Ok(!directory.is_dead(instance)))
+    }
+
     fn open(&self, opening: Opening) -> Pending<Admission> {
         self.writer.write(move |books| books.open(&opening))
     }

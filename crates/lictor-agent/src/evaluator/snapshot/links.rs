@@ -20,7 +20,10 @@ pub(super) fn target_in_copy(sandbox: &Settings, path: &Path, target: &Path) -> 
         true => {
             target.is_file()
                 && !target.components().any(|part| part == Component::ParentDir)
-                && lictor_sandbox::system_paths().iter().chain(&sandbox.read).any(|tree| target.starts_with(tree))
+                && lictor_sandbox::system_paths()
+                    .iter()
+                    .chain(&sandbox.read)
+                    .any(|tree| target.starts_with(tree))
                 && is_toolchain(sandbox, target)
         }
         false => stays_inside(target, depth),

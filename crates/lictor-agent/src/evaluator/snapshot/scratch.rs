@@ -23,7 +23,8 @@ impl Scratch {
         let make = || -> io::Result<Self> {
             DirBuilder::new().recursive(true).mode(0o700).create(place)?;
             sweep(place);
-            let outer = tempfile::Builder::new().prefix("copy-").tempdir_in(place.canonicalize()?)?;
+            let outer =
+                tempfile::Builder::new().prefix("copy-").tempdir_in(place.canonicalize()?)?;
             let (lock, inner) = (File::open(outer.path())?, outer.path().join("work"));
             lock.lock()?;
             fs::create_dir(&inner)?;

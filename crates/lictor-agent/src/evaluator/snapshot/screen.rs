@@ -64,7 +64,8 @@ impl<'a> Screen<'a> {
     pub(super) fn standing(&self, path: &Path) -> Standing {
         let need = |action| Capability::new(action, path.to_string_lossy());
         let (policy, caller, read) = (self.policy, self.caller, need(Action::FS_READ));
-        if policy.allows_unconditionally(caller, &read) || sabotage::bypassed("evaluator-disclosure")
+        if policy.allows_unconditionally(caller, &read)
+            || sabotage::bypassed("evaluator-disclosure")
         {
             return Standing::Open;
         }

@@ -61,7 +61,9 @@ impl Walk<'_> {
         let standing = self.screen.standing(path);
         for _ in 0..ATTEMPTS {
             let kind = match if_there(directory.look(name))? {
-                Some(Sight::Directory) => return self.subdirectory(directory, name, path, standing),
+                Some(Sight::Directory) => {
+                    return self.subdirectory(directory, name, path, standing);
+                }
                 _ if standing == Standing::Denied => return Ok(()),
                 None | Some(Sight::Special) => return Ok(()),
                 Some(Sight::File { identity, has_other_names }) => {

@@ -96,9 +96,8 @@ impl<'r, 'a> Keeping<'r, 'a> {
     /// those of its neighbours that are nobody else's.
     pub(super) fn claim_with_neighbours(&mut self, key: &[&str], real: &Path) -> Vec<PathBuf> {
         let Some(directory) = real.parent() else { return Vec::new() };
-        let home = self.references.places.surroundings.home().map(disk::real);
         let is_public = directory.components().count() <= 2
-            || home.is_some_and(|home| home.starts_with(directory));
+            || self.home().is_some_and(|home| home == directory);
         if let Some(whole) = (!is_public).then(|| self.claim(directory)).flatten() {
             return vec![whole];
         }
@@ -107,23 +106,30 @@ impl<'r, 'a> Keeping<'r, 'a> {
         let mut shown = Vec::from_iter(plain.take(MOST_NEIGHBOURS + 1).map(|entry| entry.path()));
         if is_public || shown.len() > MOST_NEIGHBOURS {
             shown.clear();
-            let message = format!(
-                "{} has other uses, so the program sees nothing else in it; give the program a \
-                directory of its own",
-                directory.display()
-            );
-            self.references.warn(key, message);
         }
-        shown.retain(|path| self.is_free(path));
+        shown.retain(|path| path != real && self.is_free(path));
+        let message = format!(
+            "{} has other uses, and the program and any work that it runs can read {} other \
+            entries there; give the program a directory of its own",
+            directory.display(),
+            shown.len()
+        );
+        self.references.warn(key, message);
         shown.extend(self.claim(real));
         shown
     }
 
+    fn home(&self) -> Option<PathBuf> {
+        self.references.places.surroundings.home().map(disk::real)
+    }
+
     fn is_free(&self, real: &Path) -> bool {
         let writable = self.sandbox.write.iter().map(|tree| disk::real(tree));
-        let mut taken = self.secret.iter().cloned().chain(writable).chain([self.sandbox.root.clone()]);
+        let mut taken =
+            self.secret.iter().cloned().chain(writable).chain([self.sandbox.root.clone()]);
         let mut toolchains = self.sandbox.read.iter().map(|tree| disk::real(tree));
         !taken.any(|path| path.starts_with(real) || real.starts_with(path))
+            && !self.home().is_some_and(|home| home.starts_with(real))
             && !toolchains.any(|tree| tree != real && tree.starts_with(real))
     }
 }

@@ -24,7 +24,8 @@ pub(super) fn check(
     let (path, own) = executable(key, name, keeping)?;
     let mut program = Program { path, arguments: arguments.into(), script: None, own, time };
     let base = keeping.references.places.base(key);
-    let is_file = |word: &str| [&base, &keeping.sandbox.root].iter().any(|at| disk::is_file(&at.join(word)));
+    let is_file =
+        |word: &str| [&base, &keeping.sandbox.root].iter().any(|at| disk::is_file(&at.join(word)));
     let script = script_among(name, arguments, is_file);
     for (index, word) in program.arguments.iter_mut().enumerate() {
         let real = if Some(index) == script {
@@ -91,11 +92,14 @@ fn own_argument(
     keeping: &mut Keeping<'_, '_>,
 ) -> Result<Option<PathBuf>, ConfigError> {
     let path = base.join(word);
-    let is_special = ["/dev", "/proc", "/tmp"].iter().any(|top| path.parent() == Some(Path::new(top)));
+    let is_special =
+        ["/dev", "/proc", "/tmp"].iter().any(|top| path.parent() == Some(Path::new(top)));
     if word.trim_matches(['.', '/']).is_empty() || is_special && !disk::is_file(&path) {
         return Ok(None);
     }
-    let is_work = path.starts_with(&keeping.sandbox.root) && !word.starts_with(['/']) && !word.starts_with("..");
+    let is_work = path.starts_with(&keeping.sandbox.root)
+        && !word.starts_with(['/'])
+        && !word.starts_with("..");
     if is_work || !disk::is_present(&path) {
         return Ok(None);
     }
@@ -112,8 +116,10 @@ fn script_among(name: &str, arguments: &[String], is_file: impl Fn(&str) -> bool
         _ => return None,
     };
     let is_inline = |word: &String| {
-        word == "--eval" || word.starts_with('-') && !word.starts_with("--") && word.ends_with(inline)
+        word == "--eval"
+            || word.starts_with('-') && !word.starts_with("--") && word.ends_with(inline)
     };
     let mut before_code = arguments.iter().take_while(|word| !is_inline(word));
-    before_code.position(|word| !word.starts_with('-') && (word.contains(['.', '/']) || is_file(word)))
+    before_code
+        .position(|word| !word.starts_with('-') && (word.contains(['.', '/']) || is_file(word)))
 }

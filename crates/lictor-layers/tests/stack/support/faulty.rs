@@ -120,6 +120,7 @@ macro_rules! steps {
 impl Backend for Faulty {
     steps! {
         enlist() -> u64;
+        is_alive(instance: i64) -> bool;
         open(opening: Opening) -> Admission;
         close(closing: Closing) -> ();
         park(parking: Parking) -> Admission;
@@ -171,6 +172,10 @@ impl Backend for Faulty {
 
     fn now(&self) -> Timestamp {
         self.real.now()
+    }
+
+    fn instance(&self) -> Option<i64> {
+        self.real.instance()
     }
 
     fn head(&self) -> i64 {
