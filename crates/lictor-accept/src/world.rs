@@ -43,6 +43,7 @@ pub(crate) struct World {
     pub(crate) depot: Arc<Depot>,
     pub(crate) models: crate::steps::models::Scene,
     pub(crate) holders: crate::steps::Holders,
+    pub(crate) agent_loop: crate::steps::agent_loop::Scene,
     /// How many files the host had open when they were counted.
     pub(crate) open_files: usize,
     pub(crate) log: Log,

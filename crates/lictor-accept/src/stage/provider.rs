@@ -40,6 +40,8 @@ pub(crate) struct Provider {
 pub(crate) struct Script {
     /// For the next requests, one each.
     pub(crate) upcoming: VecDeque<Turn>,
+    /// Then by how many replies the conversation has had, so that a replay gets the same.
+    pub(crate) by_turn: Vec<Turn>,
     /// For every request after those.
     pub(crate) usual: Turn,
 }
@@ -55,6 +57,8 @@ pub(crate) struct Turn {
     pub(crate) tokens: Option<Tokens>,
     /// Whether the output runs to the request's limit, whatever `tokens` says.
     pub(crate) fills_limit: bool,
+    /// In place of the usual one.
+    pub(crate) finish_reason: Option<&'static str>,
     pub(crate) error: Option<Fault>,
     pub(crate) delivery: Delivery,
 }
@@ -81,6 +85,7 @@ impl Default for Turn {
             tool: None,
             tokens: Some(Tokens { input: 10, output: 20, ..Tokens::default() }),
             fills_limit: false,
+            finish_reason: None,
             error: None,
             delivery: Delivery::Plain,
         }
@@ -129,7 +134,10 @@ impl Provider {
 
     fn next_turn(&self, asked: &Value) -> Turn {
         let mut script = self.script.lock().unwrap();
-        let mut turn = script.upcoming.pop_front().unwrap_or_else(|| script.usual.clone());
+        let messages = asked["messages"].as_array().into_iter().flatten();
+        let replies = messages.filter(|message| message["role"] == "assistant").count();
+        let scripted = script.upcoming.pop_front().or(script.by_turn.get(replies).cloned());
+        let mut turn = scripted.unwrap_or_else(|| script.usual.clone());
         if let Some(tokens) = turn.tokens.as_mut().filter(|_| turn.fills_limit) {
             let names = ["max_completion_tokens", "max_tokens", "max_output_tokens"];
             let limit = names.iter().find_map(|name| asked[name].as_u64());

@@ -119,6 +119,9 @@ impl Dialect {
     }
 
     fn stop(self, turn: &Turn) -> &'static str {
+        if let Some(reason) = turn.finish_reason {
+            return reason;
+        }
         match (self, turn.tool.is_some()) {
             (Self::Chat, false) => "stop",
             (Self::Chat, true) => "tool_calls",
