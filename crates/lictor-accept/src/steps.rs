@@ -31,6 +31,7 @@ mod secrets;
 mod services;
 mod sign_ins;
 mod tampering;
+mod triggers;
 mod upstreams;
 
 pub(crate) use self::mandates::Holders;

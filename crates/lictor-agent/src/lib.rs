@@ -6,12 +6,15 @@ mod agent;
 mod cell;
 mod drive;
 pub mod evaluator;
+mod foreign;
 mod model;
 mod native;
 mod prompt;
 pub mod runs;
 pub mod scores;
+pub mod triggers;
 mod typed;
 
 pub use agent::{Agent, Message, Move};
 pub use drive::{Drive, Halt};
+pub use foreign::{Foreign, Launched, Launcher};

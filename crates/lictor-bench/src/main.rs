@@ -13,13 +13,14 @@ mod journal;
 mod models;
 mod proxy;
 mod rules;
+mod runs;
 mod served;
 
 use std::time::Instant;
 
 use lictor::BoxError;
 
-const ALL: &[&str] = &["decisions", "calls", "commands", "proxy", "models", "journal"];
+const ALL: &[&str] = &["decisions", "calls", "commands", "proxy", "models", "runs", "journal"];
 
 /// How much to measure.
 #[derive(Clone, Copy)]
@@ -69,6 +70,7 @@ async fn main() -> Result<(), BoxError> {
             "commands" => commands::report(effort).await?,
             "proxy" => proxy::report(effort).await?,
             "models" => models::report(effort).await?,
+            "runs" => runs::report(effort).await?,
             "journal" => journal::report(effort).await?,
             _ => return Err(format!("usage: lictor-bench [--quick] [{}]…", ALL.join("|")).into()),
         }

@@ -80,6 +80,8 @@ pub(crate) enum Command {
     /// Reset the passkeys of someone who has lost them
     #[command(subcommand)]
     Passkeys(crate::commands::Passkeys),
+    /// List the triggers, and when each schedule fires next
+    Triggers(crate::commands::Triggers),
     /// Try a notifier
     #[command(subcommand)]
     Notify(crate::commands::Notify),

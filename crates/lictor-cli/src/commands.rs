@@ -21,6 +21,7 @@ mod run;
 mod score;
 mod serve;
 mod setup;
+mod triggers;
 
 use lictor_host::config::Source;
 
@@ -35,6 +36,7 @@ pub(crate) use self::proxy::Proxy;
 pub(crate) use self::questions::Questions;
 pub(crate) use self::run::Run;
 pub(crate) use self::score::Score;
+pub(crate) use self::triggers::Triggers;
 use crate::args::{Cli, Command};
 use crate::stop::Stop;
 
@@ -63,6 +65,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Agents(desk) => agents::run(&source, desk).await,
         Command::Connectors(desk) => connectors::run(&source, desk).await,
         Command::Proxy(command) => proxy::run(&source, command).await,
+        Command::Triggers(args) => triggers::run(&source, &args),
         Command::Notify(command) => notify::run(&source, command).await,
         Command::Passkeys(action) => passkeys::run(&source, action).await,
         Command::Audit(audit) => audit::run(&source, audit).await,

@@ -28,6 +28,7 @@ mod schema;
 mod seats;
 mod surroundings;
 mod telemetry;
+mod triggers;
 mod trust;
 mod upstreams;
 mod values;
@@ -57,6 +58,8 @@ pub use self::proxy::ProxyConfig;
 pub use self::runs::RunsConfig;
 pub use self::surroundings::Surroundings;
 pub use self::telemetry::{Collector, LogFormat, TelemetryConfig};
+pub use self::triggers::TriggerConfig;
+pub(crate) use self::triggers::Webhook;
 pub use self::trust::{init, init_in, trust, trust_in};
 
 /// The name of the file that is looked for in the current directory.
@@ -130,6 +133,8 @@ pub struct Config {
     pub evaluation: Evaluation,
     /// The limits on the agent loop.
     pub runs: RunsConfig,
+    /// What starts runs unattended, in order of name.
+    pub triggers: Vec<TriggerConfig>,
     /// Logs, traces and metrics.
     pub telemetry: TelemetryConfig,
     /// What no agent may read or write. Some of it may not exist.

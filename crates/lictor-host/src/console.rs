@@ -80,6 +80,8 @@ pub(crate) fn interior() -> Vec<Route> {
         page("/console/calls/{id}", call::show),
         page("/console/calls/{id}/arguments", call::arguments),
         page("/console/outcomes", outcomes::show),
+        page("/console/runs", pages::runs::show),
+        page("/console/runs/{id}", pages::runs::one::show),
         page("/console/journal", journal::show),
         page("/console/budgets", budgets::show),
         page("/console/agents", agents::show),

@@ -31,6 +31,7 @@ mod state;
 pub mod telemetry;
 pub mod text;
 mod tools;
+mod triggers;
 
 pub use doctor::{Diagnosis, Outlook, diagnose};
 pub use explain::{Explanation, explain};

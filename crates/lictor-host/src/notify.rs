@@ -11,7 +11,7 @@ mod message;
 mod notice;
 mod outbox;
 mod receiver;
-mod signature;
+pub(crate) mod signature;
 mod slack;
 
 use std::sync::Arc;

@@ -21,6 +21,7 @@ mod route;
 mod routes;
 mod runs;
 mod tools;
+mod triggers;
 
 use std::collections::BTreeSet;
 

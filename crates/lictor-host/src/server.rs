@@ -21,7 +21,7 @@ use self::listener::Listener;
 use self::signals::{Signal, Signals};
 use crate::config::{Config, Source};
 use crate::identity::Identities;
-use crate::{Host, HostError, mcp, notify, proxy, telemetry};
+use crate::{Host, HostError, mcp, notify, proxy, telemetry, triggers};
 
 /// A host that is listening, and will answer once it is [run](Self::run).
 pub struct Server {
@@ -118,6 +118,8 @@ impl Server {
         let checkpoints = crate::evidence::Keeper::start(host.clone());
         let couriers = |config: &Config| audience.notifies().then(|| notify::start(&host, config));
         let mut _couriers = couriers(&config);
+        let timers = |config: &Config| audience.fires().then(|| triggers::start(&host, config));
+        let mut _timers = timers(&config);
         let connections = listener.serve(host.clone(), audience.routes(host.clone()));
         let piped = TaskTracker::new();
         if let Audience::Piped(agent) = &audience {
@@ -131,6 +133,7 @@ impl Server {
                 Ok(new) => {
                     config = new;
                     _couriers = couriers(&config);
+                    _timers = timers(&config);
                     tracing::info!(policy = %config.policy().hash(), "configuration reloaded");
                 }
                 Err(error) => {
@@ -195,6 +198,9 @@ async fn admit(
         })?;
     }
     notify::admit(config, secrets, audience.notifies()).await?;
+    if audience.fires() {
+        triggers::admit(config, secrets).await?;
+    }
     let identities = audience.identities(config, secrets).await?;
     config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     Ok(identities)

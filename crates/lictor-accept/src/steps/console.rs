@@ -60,7 +60,7 @@ async fn signs_in(world: &mut World, name: String) {
 }
 
 #[when(regex = r#"^([a-z]+) opens "(/console.*)" in a browser$"#)]
-async fn opens(world: &mut World, name: String, path: String) {
+pub(super) async fn opens(world: &mut World, name: String, path: String) {
     let (path, client) = (world.fill_in(&path).await, client(world).await);
     let answer = world.browsers.of(&name).visit(client, &path).await;
     world.answers.push(answer);

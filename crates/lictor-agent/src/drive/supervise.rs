@@ -43,6 +43,7 @@ impl Runs {
             faults = 0;
             let news = match (&run.waiting, run.state) {
                 (Some(wait), _) => Some(format!("waiting: {}", wait.message)),
+                (_, RunState::Queued) => Some("queued behind its trigger's earlier runs".into()),
                 (_, RunState::Paused) => Some(format!("paused: lictor agent resume {id}")),
                 (_, RunState::Running) => is_driven.then(|| "another process drives it".to_owned()),
                 _ => return Ok(run),

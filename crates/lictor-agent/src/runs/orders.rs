@@ -86,8 +86,22 @@ impl Runs {
         if let Some(run) = self.run_under(key.as_ref(), asked).await? {
             return Ok(Started { run, is_new: false });
         }
-        self.check_names(&order).map_err(RunError::Invalid)?;
+        let (stored, started) = self.draft(order)?;
+        let holder = json!(KeyHolder { run: stored.run.id.clone(), order: asked });
+        let mut edits = vec![self.put(&stored, Expected::Nothing), Edit::Record(started)];
+        edits.extend(
+            key.clone().map(|key| Edit::Put(KEYS, Item::new(key, holder), Expected::Nothing)),
+        );
+        if self.insides().wait(store.edit(edits)).await? {
+            return Ok(Started { run: stored.run, is_new: true });
+        }
+        let run = self.run_under(key.as_ref(), asked).await?.ok_or(RunError::NotFound)?;
+        Ok(Started { run, is_new: false })
+    }
 
+    /// A new run and the record of its start, for the caller to commit.
+    pub(crate) fn draft(&self, order: Order) -> Result<(Stored, Event), RunError> {
+        self.check_names(&order).map_err(RunError::Invalid)?;
         let stored = self.fresh(order);
         let Run { id, seat, evaluator, origin, task, .. } = &stored.run;
         let payload = json!({
@@ -101,16 +115,7 @@ impl Runs {
             payload: Some(Payload::seal(&payload)),
             ..stored.event(Kind::RunStarted)
         };
-        let holder = json!(KeyHolder { run: id.clone(), order: asked });
-        let mut edits = vec![self.put(&stored, Expected::Nothing), Edit::Record(started)];
-        edits.extend(
-            key.clone().map(|key| Edit::Put(KEYS, Item::new(key, holder), Expected::Nothing)),
-        );
-        if self.insides().wait(store.edit(edits)).await? {
-            return Ok(Started { run: stored.run, is_new: true });
-        }
-        let run = self.run_under(key.as_ref(), asked).await?.ok_or(RunError::NotFound)?;
-        Ok(Started { run, is_new: false })
+        Ok((stored, started))
     }
 
     /// Has the model told `message` at the start of its next turn.

@@ -53,6 +53,8 @@ pub struct Run {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RunState {
+    /// It waits for its trigger's earlier runs to end.
+    Queued,
     /// It is being driven, or is ready to be.
     Running,
     /// It is suspended, and will wake by itself.
@@ -85,6 +87,7 @@ impl RunState {
     /// Its name in JSON.
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::Queued => "queued",
             Self::Running => "running",
             Self::Waiting => "waiting",
             Self::Paused => "paused",

@@ -108,7 +108,7 @@ impl Runs {
         Ok(self.insides().wait(self.insides().store().edit(edits)).await?)
     }
 
-    pub(super) fn put(&self, stored: &Stored, expected: Expected) -> Edit {
+    pub(crate) fn put(&self, stored: &Stored, expected: Expected) -> Edit {
         let item = Item {
             due_at: stored.due_at(),
             expires_at: stored.run.state.is_over().then(|| self.kept_until()),

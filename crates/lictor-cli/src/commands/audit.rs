@@ -5,7 +5,7 @@ mod export;
 mod files;
 mod journal;
 mod progress;
-mod times;
+pub(super) mod times;
 mod verify;
 
 use lictor_core::Timestamp;

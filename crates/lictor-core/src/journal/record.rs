@@ -65,8 +65,6 @@ pub enum Kind {
     MandateIssued,
     /// A mandate was ended, and its descendants with it.
     MandateRevoked,
-    /// A scorer graded a run.
-    Scored,
     /// A person signed in to the console.
     SignedIn,
     /// A person was given a passkey.
@@ -83,6 +81,12 @@ pub enum Kind {
     RunJudged,
     /// A run was accepted, failed or was cancelled.
     RunEnded,
+    /// A trigger started or queued a run.
+    TriggerFired,
+    /// A trigger was due, or was delivered to, and started no run.
+    TriggerSkipped,
+    /// A scorer graded a run.
+    Scored,
 }
 
 impl Kind {

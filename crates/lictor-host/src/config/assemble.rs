@@ -48,6 +48,8 @@ pub(super) fn assemble(
     let upstreams = upstreams::check(&settings, &mut references)?;
     let notifiers = super::notify::check(&settings, &mut references)?;
     bound.secrets.extend(notifiers.iter().flat_map(super::NotifierConfig::secrets));
+    let triggers = super::triggers::check(&settings, &mut references)?;
+    bound.secrets.extend(triggers.iter().filter_map(super::TriggerConfig::secret));
     let extra_ca = credentials::authorities(&settings.http.extra_ca, &mut references)?;
     let telemetry = telemetry::check(&settings.telemetry, &extra_ca, &mut references)?;
     let identity = identity::check(&settings, &people, &extra_ca, &mut references)?;
@@ -84,6 +86,7 @@ pub(super) fn assemble(
         upstreams,
         seats,
         notifiers,
+        triggers,
         http_timeout: settings.http.timeout.map_or(Duration::from_secs(30), |timeout| timeout.0),
         extra_ca,
         proxy,

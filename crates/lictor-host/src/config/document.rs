@@ -78,7 +78,7 @@ impl Document {
     fn check_shape(&self) -> Result<(), ConfigError> {
         for (section, item) in self.toml.iter() {
             let is_list = |item: &Item| item.is_array_of_tables() || item.is_array();
-            let named = ["agents", "people", "credentials", "seats"].contains(&section);
+            let named = ["agents", "people", "credentials", "seats", "triggers"].contains(&section);
             let mut key = vec![section];
             let message = if ABSENT_SECTIONS.contains(&section) {
                 wording::absent(section)

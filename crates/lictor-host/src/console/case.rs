@@ -16,7 +16,7 @@ use lictor_layers::parts::Insides;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(super) use self::card::{Place, card, state};
+pub(super) use self::card::{Place, card, state, state_of};
 pub(super) use self::decision::{Progress, decide};
 use super::Fault;
 use super::gate::Arrival;

@@ -12,6 +12,7 @@ use super::{Fault, Reply};
 const TABS: &[(&str, &str, &[CallState])] = &[
     ("", "Inbox", &[CallState::Parked, CallState::NeedsInput]),
     ("/outcomes", "Outcomes", &[CallState::Unknown]),
+    ("/runs", "Runs", &[]),
     ("/journal", "Journal", &[]),
     ("/budgets", "Budgets", &[]),
     ("/agents", "Agents", &[]),

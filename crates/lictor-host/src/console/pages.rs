@@ -11,3 +11,4 @@ pub(super) mod journal;
 pub(super) mod mandates;
 pub(super) mod outcomes;
 mod records;
+pub(super) mod runs;

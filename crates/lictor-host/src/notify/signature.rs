@@ -15,14 +15,14 @@ const SECRET_BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// The value of `webhook-signature`.
-pub(super) fn sign(secret: &str, id: &str, time: i64, body: &str) -> Result<String, &'static str> {
+pub(crate) fn sign(secret: &str, id: &str, time: i64, body: &str) -> Result<String, &'static str> {
     let key = hmac::Key::new(hmac::HMAC_SHA256, &key(secret.trim())?);
     let mac = hmac::sign(&key, format!("{id}.{time}.{body}").as_bytes());
     Ok(format!("v1,{}", STANDARD.encode(mac)))
 }
 
 /// The reference libraries read base64, with or without the prefix. Other text is the key itself.
-fn key(secret: &str) -> Result<Vec<u8>, &'static str> {
+pub(crate) fn key(secret: &str) -> Result<Vec<u8>, &'static str> {
     let key = match secret.strip_prefix(PREFIX) {
         Some(rest) => SECRET_BASE64.decode(rest).ok(),
         None => Some(SECRET_BASE64.decode(secret).unwrap_or_else(|_| secret.into())),

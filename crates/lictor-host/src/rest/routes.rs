@@ -26,6 +26,7 @@ pub(super) fn rest() -> Vec<Route> {
         .chain(super::audit::routes())
         .chain(crate::console::entrances())
         .chain(super::runs::routes())
+        .chain(super::triggers::routes())
         .collect()
 }
 

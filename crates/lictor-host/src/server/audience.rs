@@ -36,6 +36,11 @@ impl Audience {
         matches!(self, Self::Network)
     }
 
+    /// Whether it lasts long enough to see through the runs that triggers start.
+    pub(super) fn fires(&self) -> bool {
+        matches!(self, Self::Network)
+    }
+
     pub(super) fn routes(&self, host: Host) -> Router {
         match self {
             Self::Network => rest::router(host),

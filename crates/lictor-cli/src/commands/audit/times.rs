@@ -8,7 +8,7 @@ const FORMS: &str = "write a time with its zone (2026-03-01T09:00:00Z or 2026-03
     a date (2026-03-01), an age (24h, 30d) or now";
 
 /// A date stands for its first moment, in UTC.
-pub(super) fn start(text: &str) -> Result<Timestamp, &'static str> {
+pub(in crate::commands) fn start(text: &str) -> Result<Timestamp, &'static str> {
     let text = text.trim();
     let ago = || {
         let age = humantime::parse_duration(text.strip_suffix("ago").unwrap_or(text).trim());

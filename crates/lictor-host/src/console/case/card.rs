@@ -87,7 +87,11 @@ pub(in crate::console) async fn card(place: Place<'_>, case: &Case) -> Result<Ma
 }
 
 pub(in crate::console) fn state(call: &Call) -> Markup {
-    let (tone, words) = match (call.state, call.code.as_deref()) {
+    state_of(call.state, call.code.as_deref())
+}
+
+pub(in crate::console) fn state_of(state: CallState, code: Option<&str>) -> Markup {
+    let (tone, words) = match (state, code) {
         (CallState::Parked, _) => ("warn", "Waiting for approval"),
         (CallState::NeedsInput, _) => ("warn", "Waiting for an answer"),
         (CallState::Unknown, _) => ("warn", "Outcome unknown"),
