@@ -43,7 +43,9 @@ pub(crate) async fn run(drive: &Drive, source: String, said: &Said) -> Result<Ra
         .name("cell".into())
         .stack_size(said.limits.stack + STACK_MARGIN)
         .spawn(move || interpreter::run(&script, &scrubber, &tell, answers))
-        .map_err(|error| Halt::Stop("no_thread".into(), format!("A cell cannot start: {error}.")))?;
+        .map_err(|error| {
+            Halt::Stop("no_thread".into(), format!("A cell cannot start: {error}."))
+        })?;
 
     let patience = said.limits.time.saturating_mul(PATIENCE).max(LEAST_PATIENCE);
     let mut made = 0;
@@ -72,8 +74,13 @@ fn step(index: usize) -> String {
 }
 
 /// Every call is seen as far as it goes, so that a person is asked about them all at once.
-async fn call_all(drive: &Drive, first: usize, requests: &[Request]) -> Result<Vec<Answered>, Halt> {
-    let call = |index: usize| async move { drive.call(&step(first + index), &requests[index]).await };
+async fn call_all(
+    drive: &Drive,
+    first: usize,
+    requests: &[Request],
+) -> Result<Vec<Answered>, Halt> {
+    let call =
+        |index: usize| async move { drive.call(&step(first + index), &requests[index]).await };
     let outcomes: Vec<_> =
         stream::iter(0..requests.len()).map(call).buffered(CALLS_AT_ONCE).collect().await;
     let (mut replies, mut waiting) = (Vec::new(), None);

@@ -39,7 +39,8 @@ impl<L: Launcher> Agent for Foreign<L> {
         };
         let said = output.stdout.trim().to_owned();
         if output.exit_code == 0 && !output.timed_out && output.ended_by.is_none() {
-            let (output, claim) = ("The program exited with status 0.".into(), Some(said.clone().into()));
+            let (output, claim) =
+                ("The program exited with status 0.".into(), Some(said.clone().into()));
             return Ok(Move { said, output, claim });
         }
         if output.ended_by == Some(lictor_process::Ended::Shutdown) {
@@ -51,7 +52,10 @@ impl<L: Launcher> Agent for Foreign<L> {
             None if output.timed_out => "ran past its timeout.".to_owned(),
             None => format!("exited with status {}.", output.exit_code),
         };
-        Err(Halt::Fail("program_failed", format!("The program {how} {:.2000}", output.stderr.trim())))
+        Err(Halt::Fail(
+            "program_failed",
+            format!("The program {how} {:.2000}", output.stderr.trim()),
+        ))
     }
 }
 
@@ -68,13 +72,16 @@ async fn replay(drive: &Drive, call: Call) -> Result<Output, Halt> {
     let insides = drive.runs.insides();
     // One that is still open belongs to a dead instance, and is about to be marked unknown.
     let call = insides.until(call, Duration::from_secs(5), |call| call.state.is_over()).await;
-    let (id, was_resolved) = (call.id, call.state == CallState::Completed && call.outcome.is_some());
+    let (id, was_resolved) =
+        (call.id, call.state == CallState::Completed && call.outcome.is_some());
     match insides.result_of(call) {
         Ok(result) => Ok(crate::runs::shelf::decode(result)?),
         // An operator's word that it ran leaves its work for the evaluator to judge.
-        Err(ErrorKind::Erased) if was_resolved => Ok(crate::runs::shelf::decode(serde_json::json!(
-            {"exit_code": 0, "stdout": "", "stderr": "", "truncated": false, "timed_out": false}
-        ))?),
+        Err(ErrorKind::Erased) if was_resolved => {
+            Ok(crate::runs::shelf::decode(serde_json::json!(
+                {"exit_code": 0, "stdout": "", "stderr": "", "truncated": false, "timed_out": false}
+            ))?)
+        }
         Err(kind) => Err(halt(id, &kind)),
     }
 }

@@ -135,7 +135,8 @@ impl Drive {
     async fn keep(&self, position: &str, words: Words, from: &Completion) -> Result<Said, Halt> {
         let (seed, limits) = (u32::from_le_bytes(random()), self.runs.services.limits().cell);
         let (said, usage) = (json!(Said { words, at: self.now(), seed, limits }), from.usage);
-        let price = usage.and_then(|usage| self.runs.services.models().price(&self.run.seat, usage));
+        let price =
+            usage.and_then(|usage| self.runs.services.models().price(&self.run.seat, usage));
         let count = |stored: &mut Stored| {
             let (cost, usage) = (&mut stored.run.cost, usage.unwrap_or_default());
             cost.model_calls += 1;
@@ -199,9 +200,10 @@ impl Drive {
             (RefusalCode::BudgetExceeded, Some(reset)) if !self.is_attended => {
                 wait(WaitReason::Quota, reset, &refusal.message)
             }
-            (code, _) => {
-                Halt::Stop(code.to_string(), format!("The model call was refused: {}", refusal.message))
-            }
+            (code, _) => Halt::Stop(
+                code.to_string(),
+                format!("The model call was refused: {}", refusal.message),
+            ),
         }
     }
 }

@@ -26,9 +26,10 @@ impl Typed {
             Err(why) => return Some(why),
         };
         let faults = validator.iter_errors(answer).take(MOST_FAULTS_SHOWN);
-        let faults = Vec::from_iter(
-            faults.map(|fault| format!("answer{}: {:.300}", fault.instance_path(), fault.to_string())),
-        );
+        let faults =
+            Vec::from_iter(faults.map(|fault| {
+                format!("answer{}: {:.300}", fault.instance_path(), fault.to_string())
+            }));
         (!faults.is_empty())
             .then(|| format!("The answer does not fit the schema.\n{}", faults.join("\n")))
     }

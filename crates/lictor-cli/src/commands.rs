@@ -1,8 +1,8 @@
 //! One module a command, or a family of them.
 
 mod accept;
-mod agents;
 mod agent;
+mod agents;
 mod approvals;
 mod audit;
 mod books;
@@ -25,8 +25,8 @@ mod triggers;
 
 use lictor_host::config::Source;
 
-pub(crate) use self::agents::Agents;
 pub(crate) use self::agent::Agent;
+pub(crate) use self::agents::Agents;
 pub(crate) use self::audit::Audit;
 pub(crate) use self::mandate::Mandates;
 pub(crate) use self::notify::Notify;

@@ -22,7 +22,11 @@ impl Host {
 impl Config {
     /// Finds what is wrong with an order, and opens nothing.
     pub fn check_order(&self, order: &Order) -> Result<(), String> {
-        among("evaluator", &order.evaluator, self.evaluation.evaluators.keys().map(String::as_str))?;
+        among(
+            "evaluator",
+            &order.evaluator,
+            self.evaluation.evaluators.keys().map(String::as_str),
+        )?;
         among("agent", &order.agent, self.agents.iter().map(|agent| agent.name.as_str()))?;
         among("seat", &order.seat, self.seats.iter().map(|seat| seat.name()))?;
         if let Some(name) = &order.program {

@@ -66,7 +66,8 @@ async fn comes_to_be(world: &mut World, expected: String) {
         let parts = ["state", "waiting.reason", "code"].map(|name| field(&run, name));
         let parts = Vec::from_iter(parts.into_iter().flatten().filter(|part| part != "null"));
         let calls = run["waiting"]["calls"].as_array();
-        let is_new = calls.is_none_or(|all| all.is_empty() || all.iter().any(|id| !known.contains(id)));
+        let is_new =
+            calls.is_none_or(|all| all.is_empty() || all.iter().any(|id| !known.contains(id)));
         if is_new && parts.join(": ") == expected { Ok(run) } else { Err(format!("it is {run}")) }
     })
     .await;

@@ -100,7 +100,9 @@ async fn keeps_firing(world: &mut World, more: usize) {
     assert!(times.is_sorted_by(|one, next| one < next), "it fired for {times:?}");
 }
 
-#[then(regex = r#"^the trigger's first skip is journaled as "([a-z_]+)"(?:, from (.+) through (.+))?$"#)]
+#[then(
+    regex = r#"^the trigger's first skip is journaled as "([a-z_]+)"(?:, from (.+) through (.+))?$"#
+)]
 async fn skipped(world: &mut World, code: String, from: String, through: String) {
     let first = async || {
         let first = records(world, "trigger_skipped").await.into_iter().next();

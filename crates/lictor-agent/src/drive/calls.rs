@@ -150,17 +150,20 @@ impl Drive {
             return Ok(Outcome::Kept(json!(reply)));
         }
         let held = self.runs.insides().keyed(&self.caller()?, &self.key(position)).await?;
-        let held = held.filter(|call| call.id == reply.call_id && call.state == CallState::Completed);
+        let held =
+            held.filter(|call| call.id == reply.call_id && call.state == CallState::Completed);
         match (held, reply.erased) {
             (None, _) => Ok(Outcome::Kept(json!(reply))),
             (Some(_), false) => Ok(Outcome::Journaled),
             // An operator's word that it happened has no result.
-            (Some(call), true) => match call.outcome.as_ref().and_then(|told| told.get("message")) {
-                Some(message) => Ok(Outcome::Kept(
-                    json!({"status": "completed", "call_id": call.id, "message": message}),
-                )),
-                None => Err(Halt::erased(format!("the result of call {}", call.id))),
-            },
+            (Some(call), true) => {
+                match call.outcome.as_ref().and_then(|told| told.get("message")) {
+                    Some(message) => Ok(Outcome::Kept(
+                        json!({"status": "completed", "call_id": call.id, "message": message}),
+                    )),
+                    None => Err(Halt::erased(format!("the result of call {}", call.id))),
+                }
+            }
         }
     }
 
@@ -184,10 +187,9 @@ fn wait_for(tool: &str, reply: &Reply) -> Option<Wait> {
             WaitReason::Approval,
             format!("Call {id} ({tool}) needs approval: lictor approvals show {id}"),
         ),
-        Status::NeedsInput => (
-            WaitReason::Question,
-            format!("Call {id} ({tool}) asks a question: lictor questions"),
-        ),
+        Status::NeedsInput => {
+            (WaitReason::Question, format!("Call {id} ({tool}) asks a question: lictor questions"))
+        }
         Status::OutcomeUnknown => (
             WaitReason::UnknownOutcome,
             format!("Call {id} ({tool}) may or may not have happened: lictor calls resolve {id}"),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use lictor_core::store::{Detail, ItemFilter, Shelf};
 use lictor_core::CallState;
+use lictor_core::store::{Detail, ItemFilter, Shelf};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
@@ -147,8 +147,10 @@ impl Runs {
         let (insides, store) = (self.insides(), self.insides().store());
         for &id in &wait.calls {
             let state = insides.wait(store.call(id, Detail::Bare)).await?.map(|call| call.state);
-            if !matches!(state, Some(CallState::Parked | CallState::NeedsInput | CallState::Unknown))
-            {
+            if !matches!(
+                state,
+                Some(CallState::Parked | CallState::NeedsInput | CallState::Unknown)
+            ) {
                 return Ok(true);
             }
         }
@@ -156,7 +158,12 @@ impl Runs {
     }
 
     /// Claims the run if it is still at `version`, and takes it as far as it goes.
-    async fn drive(&self, mut stored: Stored, version: i64, report: Report) -> Result<(), RunError> {
+    async fn drive(
+        &self,
+        mut stored: Stored,
+        version: i64,
+        report: Report,
+    ) -> Result<(), RunError> {
         let unleased = || RunError::Invalid("this process may not drive runs".into());
         let instance = self.insides().store().instance().ok_or_else(unleased)?;
         stored.driver = Some(instance);

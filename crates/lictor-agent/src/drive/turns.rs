@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use lictor_core::journal::{Kind, Payload};
-use lictor_core::store::{Edit, Event};
 use lictor_core::sabotage;
+use lictor_core::store::{Edit, Event};
 use serde_json::{Value, json};
 
 use super::{Drive, Halt, position};
@@ -92,7 +92,8 @@ impl Drive {
             None => self.ask_evaluator(&position, &claim).await?,
         };
         self.runs.kernel.secrets().scrubber().string(&mut judgement.reason);
-        let apply = |stored: &mut Stored| (json!(judgement), Some(take(stored, &judgement, &claim)));
+        let apply =
+            |stored: &mut Stored| (json!(judgement), Some(take(stored, &judgement, &claim)));
         let judgement: Judgement = self.record_with(&position, apply).await?;
         match judgement.verdict {
             Verdict::Unjudged => return Err(Halt::Leave),

@@ -103,7 +103,7 @@ impl Runs {
     pub(crate) fn draft(&self, order: Order) -> Result<(Stored, Event), RunError> {
         self.check_names(&order).map_err(RunError::Invalid)?;
         let stored = self.fresh(order);
-        let Run { id, seat, evaluator, origin, task, .. } = &stored.run;
+        let Run { seat, evaluator, origin, task, .. } = &stored.run;
         let payload = json!({
             "seat": seat,
             "evaluator": evaluator,
@@ -198,7 +198,11 @@ impl Runs {
         Ok(changed.await?.run)
     }
 
-    async fn run_under(&self, key: Option<&String>, asked: Digest) -> Result<Option<Run>, RunError> {
+    async fn run_under(
+        &self,
+        key: Option<&String>,
+        asked: Digest,
+    ) -> Result<Option<Run>, RunError> {
         let Some(key) = key else { return Ok(None) };
         let item = self.insides().wait(self.insides().store().item(KEYS, key.clone())).await?;
         let Some(item) = item else { return Ok(None) };

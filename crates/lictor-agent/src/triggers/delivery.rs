@@ -83,7 +83,8 @@ impl Triggers {
             if let Some(known) = known.map_err(RunError::from)? {
                 return Ok(receipt(decode(known.value)?, true));
             }
-            let (task, occasion) = (delivery.after(&trigger.task), json!({"webhook_id": delivery.id}));
+            let (task, occasion) =
+                (delivery.after(&trigger.task), json!({"webhook_id": delivery.id}));
             let (fate, mut edits) = self.fire(trigger, &mut line, task, occasion).await?;
             let taken = match fate {
                 Fate::Run(run) => Ok(Some(run)),
@@ -92,7 +93,8 @@ impl Triggers {
                 Fate::Skipped(Skip::Overlap | Skip::Missed) => Ok(None),
             };
             if let Ok(run) = &taken {
-                let item = Item::new(&key, json!(run)).expires_at(later(store.now(), REMEMBERED_FOR));
+                let item =
+                    Item::new(&key, json!(run)).expires_at(later(store.now(), REMEMBERED_FOR));
                 edits.push(Edit::Put(DELIVERIES, item, Expected::Nothing));
             }
             if self.commit(&line, edits).await? {

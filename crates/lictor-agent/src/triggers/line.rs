@@ -79,7 +79,11 @@ impl Triggers {
     pub(super) async fn commit(&self, line: &Line, mut edits: Vec<Edit>) -> Result<bool, RunError> {
         let due_at = (!line.runs.is_empty()).then_some(Timestamp::UNIX_EPOCH);
         let item = Item { due_at, ..Item::new(&line.name, json!(line)) };
-        edits.push(Edit::Put(LINES, item, line.version.map_or(Expected::Nothing, Expected::Version)));
+        edits.push(Edit::Put(
+            LINES,
+            item,
+            line.version.map_or(Expected::Nothing, Expected::Version),
+        ));
         let insides = self.runs.insides();
         Ok(insides.wait(insides.store().edit(edits)).await?)
     }

@@ -3,7 +3,7 @@
 use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule};
 use jiff::tz::{self, TimeZone, TimeZoneDatabase};
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 
 /// The instants that a cron expression names.
 #[derive(Clone, Debug)]
@@ -48,20 +48,22 @@ impl Schedule {
     }
 
     /// The fires after `time`, in order.
-    pub fn after(&self, time: Timestamp) -> impl Iterator<Item = Zoned> {
-        let next = |time: &Zoned| self.cron.find_next_occurrence(time, false).ok();
+    pub fn after(&self, time: Timestamp) -> impl Iterator<Item = ZonedDateTime> {
+        let next = |time: &ZonedDateTime| self.cron.find_next_occurrence(time, false).ok();
         std::iter::successors(next(&self.local(time)), next)
     }
 
     /// The fires up to and at `time`, latest first.
     pub(super) fn back_from(&self, time: Timestamp) -> impl Iterator<Item = Timestamp> {
         let latest = self.cron.find_previous_occurrence(&self.local(time), true).ok();
-        let earlier = |time: &Zoned| self.cron.find_previous_occurrence(time, false).ok();
+        let earlier = |time: &ZonedDateTime| self.cron.find_previous_occurrence(time, false).ok();
         std::iter::successors(latest, earlier).map(|time| time.timestamp())
     }
 
     /// Drops the fraction of a second, so that every process works out the same instants.
-    fn local(&self, time: Timestamp) -> Zoned {
-        Timestamp::from_second(time.as_second()).unwrap_or(time).to_zoned(self.zone.clone())
+    fn local(&self, time: Timestamp) -> ZonedDateTime {
+        Timestamp::from_second(time.as_second())
+            .unwrap_or(time)
+            .to_zoned_datetime(self.zone.clone())
     }
 }

@@ -28,13 +28,17 @@ pub(super) async fn run(source: Source, desk: Desk<Agent>) -> Result<(), Stop> {
         Agent::List { after: None } => ("/v1/runs".to_owned(), None),
         Agent::List { after: Some(id) } => (format!("/v1/runs?after={id}"), None),
         Agent::Show(Named { id }) => (format!("/v1/runs/{id}"), None),
-        Agent::Steer { run, message } => (directed(run, "steer").0, Some(json!({"message": message}))),
+        Agent::Steer { run, message } => {
+            (directed(run, "steer").0, Some(json!({"message": message})))
+        }
         Agent::Pause(run) => directed(run, "pause"),
         Agent::Resume(run) => directed(run, "resume"),
         Agent::Cancel(run) => directed(run, "cancel"),
     };
     let answer = match body {
-        Some(body) => Client::new(&source, &access, Purpose::Deciding).await?.post(&path, &body).await,
+        Some(body) => {
+            Client::new(&source, &access, Purpose::Deciding).await?.post(&path, &body).await
+        }
         None => Client::new(&source, &access, Purpose::Reading).await?.get(&path).await,
     }?;
     match answer["runs"].as_array() {
@@ -116,7 +120,10 @@ fn show(run: &Value) -> Result<(), Stop> {
     output::fields(run, &["answer", "turns", "cost"])?;
     for score in run["scores"].as_array().into_iter().flatten() {
         output::fields(score, &["scorer", "kind", "reason"])?;
-        score.get("score").map(|number| output::say(format!("{:12} {number}", "score"))).transpose()?;
+        score
+            .get("score")
+            .map(|number| output::say(format!("{:12} {number}", "score")))
+            .transpose()?;
     }
     for turn in run["transcript"].as_array().into_iter().flatten() {
         output::say(format!("\nturn {}", turn["number"]))?;

@@ -57,7 +57,8 @@ pub(super) fn assemble(
     let public_url = public_url(&settings, layers)?;
     let drain = settings.server.drain.map(|drain| drain.0);
     let mut sandbox = sandbox::check(&settings.sandbox, &workspace, drain, &mut references)?;
-    let evaluation = super::evaluators::check(&settings, &state_dir, &mut sandbox, &mut references)?;
+    let evaluation =
+        super::evaluators::check(&settings, &state_dir, &mut sandbox, &mut references)?;
 
     let References { protected, protected_from_writes, mut warnings, variables, .. } = references;
     warnings.extend(rules.warnings(&settings));

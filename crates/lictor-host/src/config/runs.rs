@@ -8,9 +8,9 @@ use std::time::Duration;
 use lictor_agent::runs::{CellLimits, Limits};
 use serde::Deserialize;
 
+use super::ConfigError;
 use super::layers::Layers;
 use super::values::{Size, Wait};
-use super::ConfigError;
 
 const MIB: usize = 1 << 20;
 const PROGRAM_TIME: Duration = Duration::from_hours(1);
@@ -64,7 +64,13 @@ pub(super) fn check(
     let CellLimits { memory, stack, time, calls, output } = usual.cell;
     let cell = CellLimits {
         memory: size("cell_memory", written.cell_memory, memory, MIB..=2048 * MIB, "1MiB to 2GiB")?,
-        stack: size("cell_stack", written.cell_stack, stack, MIB / 8..=16 * MIB, "128KiB to 16MiB")?,
+        stack: size(
+            "cell_stack",
+            written.cell_stack,
+            stack,
+            MIB / 8..=16 * MIB,
+            "128KiB to 16MiB",
+        )?,
         output: size("cell_output", written.cell_output, output, 1..=MIB, "1 byte to 1MiB")?,
         time: written.cell_time.map_or(time, |time| time.0),
         calls: written.cell_calls.map_or(calls, NonZeroU32::get),

@@ -239,7 +239,9 @@ impl Table<'_> {
 
     fn refuse_keys(&self, meant_for: &str, keys: &[(&str, bool)]) -> Result<(), ConfigError> {
         match keys.iter().find(|(_, is_written)| *is_written) {
-            Some((key, _)) => Err(self.mistake(key, format!("only {meant_for} has this; remove it"))),
+            Some((key, _)) => {
+                Err(self.mistake(key, format!("only {meant_for} has this; remove it")))
+            }
             None => Ok(()),
         }
     }

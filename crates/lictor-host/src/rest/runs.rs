@@ -72,7 +72,9 @@ pub(super) fn routes() -> Vec<Route> {
             .named("cancelRun", "End a run, and withdraw its waiting calls."),
     ];
     let reading = [
-        Route::get("/v1/runs", list).named("listRuns", "List runs, newest first.").query::<RunCursor>(),
+        Route::get("/v1/runs", list)
+            .named("listRuns", "List runs, newest first.")
+            .query::<RunCursor>(),
         Route::get("/v1/runs/{id}", show).named("getRun", "Get a run, with its cells and calls."),
     ];
     let reading = reading.map(|route| route.audience(&[Approver, Operator, Auditor]));
@@ -103,7 +105,8 @@ async fn start(
         return Err(Problem::bad_request("corrections is for a typed step; give a schema too"));
     }
     let typed = schema.map(|schema| Typed::new(schema.into(), corrections));
-    let order = Order { agent, seat, evaluator, program, task, key, typed, origin, attended: false };
+    let order =
+        Order { agent, seat, evaluator, program, task, key, typed, origin, attended: false };
     Ok(Json(host.runs().start(order).await?.run))
 }
 

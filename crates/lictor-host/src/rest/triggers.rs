@@ -31,7 +31,7 @@ pub(super) fn routes() -> Vec<Route> {
 
 async fn deliver(
     State(host): State<Host>,
-    Id(name): Id,
+    Id(name): Id<String>,
     request: Request,
 ) -> Result<Response, Problem> {
     let current = host.current();

@@ -60,7 +60,9 @@ impl Audience {
                 let others = Identities::load_without_agents_tokens(config, secrets).await?;
                 Ok(others.and_run(agent, run, token))
             }
-            Self::Piped(_) | Self::Attendant => Ok(Identities::load_without_agents_tokens(config, secrets).await?),
+            Self::Piped(_) | Self::Attendant => {
+                Ok(Identities::load_without_agents_tokens(config, secrets).await?)
+            }
         }
     }
 

@@ -6,8 +6,8 @@
 use cucumber::{then, when};
 use serde_json::Value;
 
-use super::terminal::Terminal;
 use super::shown;
+use super::terminal::Terminal;
 use crate::stage::patience::eventually;
 use crate::stage::task::blocking;
 use crate::world::World;
@@ -51,7 +51,8 @@ async fn killed_in_turn(world: &mut World, first: usize, stride: usize) {
     let broken = world.scratch.read("add.sh");
     for step in (first..).step_by(stride) {
         world.scratch.write("add.sh", &broken);
-        let counts = |world: &mut World| ["provider", "shop"].map(|it| world.mock(it).received().len());
+        let counts =
+            |world: &mut World| ["provider", "shop"].map(|it| world.mock(it).received().len());
         let (before, key) = (counts(world), format!("job-{step}"));
         in_store(world, freeze_at(step)).await;
         let mut terminal = Terminal::begin(world, &key);
@@ -69,7 +70,8 @@ async fn killed_in_turn(world: &mut World, first: usize, stride: usize) {
         in_store(world, THAW.into()).await;
         resume(world, &key).await;
         let ([prompts, notices], function) = (counts(world), world.scratch.read("add.sh"));
-        let (prompts, notices, run) = (prompts - before[0], notices - before[1], shown(world).await);
+        let (prompts, notices, run) =
+            (prompts - before[0], notices - before[1], shown(world).await);
         world.agent_loop.resumed.push(Resumed { step, run, function, prompts, notices });
     }
 }
