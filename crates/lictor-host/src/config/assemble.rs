@@ -33,13 +33,7 @@ pub(super) fn assemble(
     protect_the_host(source, &mut references);
     let audit = super::audit::check(&settings.audit, &state_dir, &mut references)?;
 
-    let (mut agents, mut people) = (Vec::new(), Vec::new());
-    for (name, agent) in &settings.agents {
-        agents.push(members::agent(name, agent, &mut references)?);
-    }
-    for (name, person) in &settings.people {
-        people.push(members::person(name, person, &mut references)?);
-    }
+    let (agents, people) = members::check(&settings, &mut references)?;
     let rules = CheckedPolicy::new(&settings, layers)?;
     let seated = super::seats::set_apart(&mut settings, layers)?;
     let mut bound = credentials::bind(&settings.credentials, &mut references)?;
@@ -61,9 +55,9 @@ pub(super) fn assemble(
         super::evaluators::check(&settings, &state_dir, &mut sandbox, &mut references)?;
 
     let References { protected, protected_from_writes, mut warnings, variables, .. } = references;
-    warnings.extend(rules.warnings(&settings));
     let ignored = |name| format!("the variable {name} is not a setting, and is ignored");
-    warnings.extend(layers.ignored.iter().map(ignored));
+    warnings
+        .extend(rules.warnings(&settings).into_iter().chain(layers.ignored.iter().map(ignored)));
     Ok(Config {
         file: layers.document.path().map(Into::into),
         listen,

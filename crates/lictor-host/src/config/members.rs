@@ -9,7 +9,17 @@ use super::{AgentConfig, ConfigError, PersonConfig, schema};
 
 const LONGEST_NAME: usize = 64;
 
-pub(super) fn agent(
+pub(super) fn check(
+    settings: &schema::Settings,
+    references: &mut References<'_>,
+) -> Result<(Vec<AgentConfig>, Vec<PersonConfig>), ConfigError> {
+    let agents = settings.agents.iter().map(|(name, written)| agent(name, written, references));
+    let agents = agents.collect::<Result<_, _>>()?;
+    let people = settings.people.iter().map(|(name, written)| person(name, written, references));
+    Ok((agents, people.collect::<Result<_, _>>()?))
+}
+
+fn agent(
     name: &str,
     written: &schema::Agent,
     references: &mut References<'_>,
@@ -32,7 +42,7 @@ pub(super) fn agent(
     Ok(AgentConfig { name: name.to_owned(), caller, token })
 }
 
-pub(super) fn person(
+fn person(
     name: &str,
     written: &schema::Person,
     references: &mut References<'_>,

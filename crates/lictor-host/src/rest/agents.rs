@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
-use lictor_core::{Suspension, Timestamp};
+use lictor_core::{Role, Suspension, Timestamp};
 use lictor_layers::parts::Insides;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -62,10 +62,12 @@ async fn list(State(host): State<Host>, _: APerson) -> Result<Json<AgentPage>, P
 
 async fn suspend(
     State(host): State<Host>,
-    APerson(person): APerson,
+    person: APerson,
     Id(name): Id<String>,
     request: Request,
 ) -> Result<Json<Agent>, Problem> {
+    let role = if person.0.has(Role::Approver) { Role::Approver } else { Role::Operator };
+    let person = person.with(role)?;
     let Grounds { reason } = body::typed(request, &host).await?;
     find(&host, &name).await?;
     host.kernel.desk().suspend(&person, &name, reason.as_deref()).await?;
@@ -74,9 +76,10 @@ async fn suspend(
 
 async fn reinstate(
     State(host): State<Host>,
-    APerson(person): APerson,
+    person: APerson,
     Id(name): Id<String>,
 ) -> Result<Json<Agent>, Problem> {
+    let person = person.with(Role::Operator)?;
     find(&host, &name).await?;
     host.kernel.desk().reinstate(&person, &name).await?;
     Ok(Json(Agent::active(&name)))

@@ -71,7 +71,9 @@ pub(crate) async fn each_ending_has_its_charge(world: World) {
         (Ending::Completed, None, "10", "1", Some("estimate")),
         (Ending::Completed, Some(-4), "10", "1", Some("estimate")),
         (Ending::Abandoned, None, "10", "1", Some("estimate")),
-        (Ending::Unknown, Some(4), "10", "1", Some("estimate")),
+        (Ending::Unknown, None, "10", "1", Some("estimate")),
+        // A stream that broke after its final usage: the outcome is unknown, and the cost is not.
+        (Ending::Unknown, Some(4), "4", "1", None),
         (Ending::Failed("no".into()), None, "0", "1", None),
         (Ending::NotRun, None, "0", "0", None),
     ];
@@ -87,7 +89,7 @@ pub(crate) async fn each_ending_has_its_charge(world: World) {
         assert_eq!(amounts, [money, calls], "{record}");
         assert_eq!(["estimate", "overrun"].into_iter().find(|name| record[name] == true), mark);
     }
-    assert_eq!((host.balance("spend").await, host.balance("calls").await), ((58, 0), (7, 0)));
+    assert_eq!((host.balance("spend").await, host.balance("calls").await), ((62, 0), (8, 0)));
 }
 
 pub(crate) async fn amounts_are_exact(world: World) {
