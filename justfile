@@ -22,8 +22,7 @@ docs:
     RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps
 
 # Both library examples.
-examples:
-    cargo build --workspace --examples
+examples: build
     target/debug/examples/own_capability
     target/debug/examples/third_party_client
 
@@ -37,8 +36,7 @@ bench *names:
     target/release/lictor-bench {{ names }}
 
 # Only shows that the benchmark still runs.
-bench-quick:
-    cargo build --workspace --bins --examples
+bench-quick: build
     target/debug/lictor-bench --quick
 
 # Agent runtimes against the real binary. `--write` updates docs/runtimes.md; `--only NAME` runs one.
@@ -54,14 +52,12 @@ live *flags: interop-binary
     interop/live/run.sh {{ flags }}
 
 # curl, git, pip, npm, cargo and others in the sandbox. `--only TEXT` picks cases by name.
-everyday *flags:
-    cargo build --workspace --bins
+everyday *flags: build
     interop/everyday/install.sh
     cd interop && PATH="$PWD/../target/interop/everyday/bin:$PATH" python3 -B -m everyday {{ flags }}
 
 # The official MCP conformance suite, through the real binary to a fixture upstream.
-conformance:
-    cargo build --workspace --bins
+conformance: build
     interop/conformance/run.sh target/debug/lictor
 
 # Lint, formatting and types of the Python and TypeScript under interop/.
@@ -69,10 +65,14 @@ interop-lint: interop-install
     interop/lint.sh
 
 [private]
-interop-binary: interop-install
-    cargo build --workspace --bins
+interop-binary: interop-install build
     install target/debug/lictor target/interop/bin/lictor
 
 [private]
 interop-install:
     interop/install.sh
+
+# With the examples, dependencies get the features that the tests give them, and are built only once.
+[private]
+build:
+    cargo build --workspace --bins --examples

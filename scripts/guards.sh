@@ -18,7 +18,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # Copied out, since any other build replaces it with a binary that has no switch.
-built=$(cargo build -p lictor-cli --features sabotage --message-format json-render-diagnostics |
+built=$(cargo build --workspace --bin lictor --examples --features lictor-cli/sabotage \
+  --message-format json-render-diagnostics |
   sed -n 's/.*"executable":"\([^"]*\/lictor\)".*/\1/p')
 cp "$built" "$work/lictor"
 

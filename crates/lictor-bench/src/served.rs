@@ -1,6 +1,7 @@
 //! The `lictor` of the same build, serving, and a plain client for it.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it runs the command")]
 
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -62,9 +63,9 @@ pub(crate) struct Served {
 
 impl Served {
     pub(crate) fn start(config: &Path) -> Result<Self, BoxError> {
-        let mut command = lictor(config)?;
-        let child =
-            command.args(["serve", "--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn()?;
+        let (mut command, log) = (lictor(config)?, config.with_file_name("host.log"));
+        command.args(["serve", "--listen", "127.0.0.1:0"]).stderr(File::create(&log)?);
+        let child = command.stdout(Stdio::piped()).spawn()?;
         let mut served = Self { child, address: ([127, 0, 0, 1], 0).into(), proxy: None };
         for line in BufReader::new(served.child.stdout.take().ok_or("no output")?).lines() {
             match line?.split_once(" on http://") {
@@ -76,7 +77,7 @@ impl Served {
                 None => {}
             }
         }
-        Err("the host did not start".into())
+        Err(format!("the host did not start: {}", std::fs::read_to_string(log)?).into())
     }
 
     /// Its peak resident memory so far, in KiB.
