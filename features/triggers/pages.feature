@@ -24,7 +24,7 @@ Feature: The console shows what each run did
     And alice follows the console's link to the first run
     When alice follows the console's link to the first call
     Then the console shows "notes/a.md"
-    And the console offers "Approve"
+    And the console offers "Approve once"
 
   @TRG-21 @needs-sandbox
   Scenario: A finished run shows its cells, calls, cost and verdict, with all their text as text

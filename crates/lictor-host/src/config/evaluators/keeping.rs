@@ -134,12 +134,12 @@ impl<'r, 'a> Keeping<'r, 'a> {
     }
 }
 
-/// Adds the place of each link that `path` leads through.
+/// Adds the place of each link that `path` leads through, and its target, which may not exist yet.
 fn links_on_the_way(path: &Path, found: &mut Vec<PathBuf>) {
     for step in path.ancestors().map(disk::in_real_directory) {
-        if let (Ok(target), true) = (step.read_link(), found.len() <= MOST_LINKS) {
+        if let (Ok(target), true) = (step.read_link(), found.len() <= 2 * MOST_LINKS) {
             let next = step.with_file_name(target);
-            found.push(step);
+            found.extend([step, disk::real(&next)]);
             links_on_the_way(&next, found);
         }
     }

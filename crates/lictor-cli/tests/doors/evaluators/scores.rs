@@ -3,7 +3,7 @@ use std::time::Duration;
 use lictor_agent::scores::{Finished, Observation, Receipt, Scores};
 use serde_json::json;
 
-use crate::site::{Open, Site, sites};
+use super::site::{Open, Site, sites};
 
 async fn grade(open: &Open, retain: Duration) -> Receipt {
     let run = Finished { id: "r1".into(), agent: "coder".into(), record: json!({"turns": 3}) };

@@ -1,4 +1,4 @@
-use crate::site::Site;
+use super::site::Site;
 
 #[test]
 fn a_mistake_is_named_with_its_line_and_its_fix_before_anything_is_opened() {

@@ -1,6 +1,6 @@
 use lictor_agent::evaluator::Verdict::{Accepted, Rejected, Unjudged};
 
-use crate::site::{expect, sites};
+use super::site::{expect, sites};
 
 const KEYS: &str = "cases = 'acceptance/cases.json'\nrun = ['./add']";
 const CASES: &str = r#"[{"args": ["1"], "input": "1\n", "output": "2"},

@@ -3,7 +3,7 @@ use lictor_model::{Conversation, ModelRequest};
 use lictor_policy::Caller;
 use serde_json::{Value, json};
 
-use crate::site::{Open, SECRET, Site, expect};
+use super::site::{Open, SECRET, Site, expect};
 
 const YES: &str = r#"{"verdict": "accepted", "reason": "It does add."}"#;
 

@@ -1,6 +1,6 @@
 use lictor_agent::evaluator::Verdict::{Accepted, Rejected, Unjudged};
 
-use crate::site::{SECRET, expect, sites};
+use super::site::{SECRET, expect, sites};
 
 const CHECK: &str = "command = ['./acceptance/check']";
 

@@ -2,7 +2,7 @@ use lictor_agent::evaluator::Verdict::{Accepted, Rejected, Unjudged};
 use lictor_core::Digest;
 use rustix::fs::{CWD, FileType, Mode, mknodat};
 
-use crate::site::{Site, expect, sites};
+use super::site::{Site, expect, sites};
 
 const LIST: &str = "command = ['sh', '-c', 'find . | sort | xargs']";
 
