@@ -113,11 +113,17 @@ fn list(runs: &[Value], next: &Value) -> Result<(), Stop> {
 }
 
 fn show(run: &Value) -> Result<(), Stop> {
-    let about = ["id", "state", "code", "message", "agent", "seat", "evaluator", "program", "task"];
-    output::fields(run, &about)?;
-    output::fields(&run["waiting"], &["message"])?;
-    output::fields(&run["judgement"], &["verdict", "snapshot", "reason"])?;
-    output::fields(run, &["answer", "turns", "cost"])?;
+    output::fields(run, &["id", "state", "code"])?;
+    paragraph("message", &run["message"])?;
+    paragraph("waiting", &run["waiting"]["message"])?;
+    output::fields(run, &["agent", "seat", "evaluator", "program", "origin"])?;
+    paragraph("task", &run["task"])?;
+    output::fields(&run["judgement"], &["verdict", "snapshot"])?;
+    paragraph("reason", &run["judgement"]["reason"])?;
+    output::fields(run, &["answer", "turns"])?;
+    output::fields(&run["cost"], &["model_calls", "usd"])?;
+    let [sent, received] = ["input_tokens", "output_tokens"].map(|name| &run["cost"][name]);
+    output::say(format!("{:12} {sent} in, {received} out", "tokens"))?;
     for score in run["scores"].as_array().into_iter().flatten() {
         output::fields(score, &["scorer", "kind", "reason"])?;
         score
@@ -130,11 +136,20 @@ fn show(run: &Value) -> Result<(), Stop> {
         output::fields(turn, &["steering"])?;
         block("  | ", turn["cell"].as_str().or(turn["reply"].as_str()).unwrap_or_default())?;
         block("  > ", turn["output"].as_str().unwrap_or_default())?;
-        output::fields(&turn["judgement"], &["verdict", "reason"])?;
+        output::fields(&turn["judgement"], &["verdict"])?;
+        paragraph("reason", &turn["judgement"]["reason"])?;
     }
     let Some(calls) = run["calls"].as_array() else { return Ok(()) };
     output::say("")?;
     output::table(calls, &["call_id", "tool", "action", "status", "code"], "It has made no calls.")
+}
+
+/// A field whose text may have several lines. The mark keeps them from passing for other fields.
+fn paragraph(name: &str, text: &Value) -> Result<(), Stop> {
+    let Some(text) = text.as_str() else { return Ok(()) };
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    output::say(format!("{name:12} {}", output::visible(first)))?;
+    block(&format!("{:10} : ", ""), rest)
 }
 
 fn block(margin: &str, text: &str) -> Result<(), Stop> {

@@ -19,12 +19,12 @@ pub(in crate::console) async fn show(visit: Visit) -> Reply {
         } @else {
             ul.rows {
                 @for run in &runs.items {
-                    li.row {
-                        div {
-                            p { a href=(visit.site.to(&format!("/runs/{}", run.id))) { (gist(&run.task)) } }
-                            (particulars(run))
+                    li {
+                        div.row {
+                            div { a href=(visit.site.to(&format!("/runs/{}", run.id))) { (gist(&run.task)) } }
+                            (state(run.state))
                         }
-                        (state(run.state))
+                        (particulars(run))
                     }
                 }
             }
@@ -47,11 +47,20 @@ fn particulars(run: &Run) -> Markup {
     html! {
         p.meta {
             span { b { (show::text(&run.agent)) } " on " (show::text(&run.seat)) }
-            span { "started by " (show::text(&run.origin.replacen(':', " ", 1))) }
+            @if let Some(program) = &run.program { span { "through the program " (show::text(program)) } }
+            span { (show::text(&origin(run))) }
             span { (show::time(run.created_at)) }
             span { (show::count(run.turns as usize, "turn")) }
             @if run.cost.model_calls > 0 { span { (cost(&run.cost)) } }
         }
+    }
+}
+
+fn origin(run: &Run) -> String {
+    match run.origin.split_once(':') {
+        Some(("person", name)) => format!("started by {name}"),
+        Some((kind, name)) => format!("started by {kind} {name}"),
+        None => "started at a terminal".into(),
     }
 }
 

@@ -1,8 +1,8 @@
 //! One run: its task, where it stands, its verdict, its turns and its calls.
 
 use lictor_agent::evaluator::{Judgement, Verdict};
-use lictor_agent::runs::{Run, RunDetail, RunState, Turn};
-use lictor_agent::scores::{Observation, Score, Scores};
+use lictor_agent::runs::{Run, RunDetail, RunState, Turn, WaitReason};
+use lictor_agent::scores::{Observation, Score};
 use lictor_core::CallId;
 use maud::{Markup, html};
 
@@ -15,30 +15,30 @@ const TURNS_A_PAGE: usize = 10;
 pub(in crate::console) async fn show(visit: Visit) -> Reply {
     let detail = visit.host.runs().show(visit.param(0)).await?;
     let RunDetail { run, transcript, .. } = &detail;
-    let graded = Scores(&visit.host.kernel).of(&run.id).await?;
     let after = visit.field("after").and_then(|after| after.parse().ok()).unwrap_or(0_u32);
     let mut turns = Vec::from_iter(transcript.iter().filter(|turn| turn.number > after));
     let more = turns.get(TURNS_A_PAGE).map(|first_left_out| first_left_out.number - 1);
     turns.truncate(TURNS_A_PAGE);
     let body = html! {
         article.card {
-            div.row { div { (super::particulars(run)) } (super::state(run.state)) }
+            div.row { h2 { code { (run.id) } } (super::state(run.state)) }
+            (super::particulars(run))
             (standing(&visit, run))
             (panel("Task", &run.task))
             @if let Some(answer) = &run.answer { (panel("What the agent says that it did", &show::plain(answer))) }
             @match &run.judgement {
                 Some(judgement) => (verdict(run, judgement)),
-                None => p.faint { "The evaluator " (show::text(&run.evaluator)) " has judged nothing." },
+                None => p.faint { "There is no verdict from the evaluator " b { (show::text(&run.evaluator)) } "." },
             }
         }
-        (scores(&graded))
+        (scores(&detail.scores))
         @for one in turns { (turn(run, one)) }
         @if let Some(after) = more {
             p.more { a.button href=(visit.site.to(&format!("/runs/{}?after={after}", run.id))) { "Later turns" } }
         }
         (calls(&visit, &detail))
     };
-    layout::framed(&visit, &format!("Run {}", run.id), body).await
+    layout::framed(&visit, "Run", body).await
 }
 
 /// What it waits for, or why it has stopped.
@@ -47,9 +47,13 @@ fn standing(visit: &Visit, run: &Run) -> Markup {
         @if run.state == RunState::Queued { p.notice { "It starts when its trigger's earlier runs have ended." } }
         @if let Some(wait) = &run.waiting {
             p.notice.warn {
-                (show::text(&wait.message))
+                @match wait.reason {
+                    WaitReason::Approval => "It waits for an approval:",
+                    WaitReason::Question => "It waits for an answer:",
+                    WaitReason::UnknownOutcome => "It waits for an operator to say whether this happened:",
+                    WaitReason::Quota | WaitReason::Transport => (show::text(&wait.message)),
+                }
                 @for call in &wait.calls { " " (link(visit, *call)) }
-                @if let Some(until) = wait.until { " It tries again at " (show::time(until)) "." }
             }
         }
         @if let Some(message) = &run.message { p.notice.bad { (show::text(message)) } }
@@ -64,11 +68,10 @@ fn verdict(run: &Run, judgement: &Judgement) -> Markup {
     };
     html! {
         p class={ "notice " (tone) } {
-            "The evaluator " b { (show::text(&run.evaluator)) } " " (words)
-            @if let Some(snapshot) = judgement.snapshot { ", in the snapshot " code { (snapshot) } }
-            "."
+            "The evaluator " b { (show::text(&run.evaluator)) } " " (words) "."
         }
         @if !judgement.reason.is_empty() { (panel("Its reason", &judgement.reason)) }
+        @if let Some(snapshot) = judgement.snapshot { p.faint { "Snapshot " code { (snapshot) } } }
     }
 }
 
@@ -103,8 +106,9 @@ fn turn(run: &Run, turn: &Turn) -> Markup {
                     (panel("Cell", cell))
                     details { summary { "The model's whole reply" } (panel("Reply", reply)) }
                 },
+                (_, Some(reply)) if run.program.is_some() => (panel("The program printed", reply)),
                 (_, Some(reply)) => (panel("Reply", reply)),
-                (_, None) => p.faint { "There is no reply from the model." },
+                (_, None) => p.faint { "There is no reply." },
             }
             @if let Some(output) = turn.output.as_ref().filter(|output| !output.is_empty()) { (panel("Output", output)) }
             @if let Some(judgement) = &turn.judgement { (verdict(run, judgement)) }
@@ -120,8 +124,9 @@ fn calls(visit: &Visit, detail: &RunDetail) -> Markup {
             ul.rows {
                 @for call in &detail.calls {
                     li.row {
-                        (link(visit, call.call_id))
-                        div { (show::text(call.tool.as_deref().or(call.action.as_deref()).unwrap_or_default())) }
+                        a href=(visit.site.to(&format!("/calls/{}", call.call_id))) title=(call.call_id) {
+                            (show::text(call.tool.as_deref().or(call.action.as_deref()).unwrap_or_default()))
+                        }
                         (crate::console::case::state_of(call.status, call.code.as_deref()))
                     }
                 }
