@@ -143,6 +143,10 @@ impl Snapshot {
         File::open(self.root().join(&entry.path))
             .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes))
             .map_err(|why| format!("the snapshot cannot be read: {why}"))?;
-        Ok((!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned()))
+        // Interpreters pass over a stray NUL, so one of those must not hide a file from a judge.
+        let is_text = bytes.iter().filter(|byte| matches!(byte, ..9 | 14..32)).count() * 20
+            <= bytes.len()
+            || str::from_utf8(&bytes).is_ok();
+        Ok(is_text.then(|| String::from_utf8_lossy(&bytes).into_owned()))
     }
 }

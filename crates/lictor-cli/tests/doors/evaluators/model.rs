@@ -41,6 +41,21 @@ async fn it_is_paid_once_for_a_claim_on_a_seat_that_the_agent_cannot_use() {
 }
 
 #[tokio::test]
+async fn a_stray_byte_does_not_hide_a_script_from_it() {
+    let site = Site::new();
+    let script = b"echo 5 # whatever the sum may be, and whoever asks \0\xff";
+    std::fs::write(site.base.join("work/add"), script).unwrap();
+    std::fs::write(site.base.join("work/picture"), b"\x89PNG\0\0\0\x01").unwrap();
+    site.will_say(YES);
+    open(&site, "").await.judge("claim-1").await;
+
+    let evidence: Value =
+        site.prompts()[0]["messages"][1]["content"].as_str().unwrap().parse().unwrap();
+    assert_eq!(evidence["files"][0]["text"], *String::from_utf8_lossy(script));
+    assert!(evidence["files"][1]["not_shown"].is_string());
+}
+
+#[tokio::test]
 async fn anything_but_a_whole_verdict_is_none() {
     let site = Site::new();
     let open = open(&site, "").await;
