@@ -133,6 +133,21 @@ Feature: A model's cell can only ask for calls, within limits
       And the loop's run shows "transcript.0.model_outcome" as "incomplete"
       And the shop has received 0 requests
 
+    @LOP-40 @needs-sandbox
+    Scenario: Three replies in a row that are cut off end the run
+      Given the loop's model is cut off after:
+        """
+        First
+        ---
+        Second
+        ---
+        Third
+        """
+      When the loop is run at a terminal
+      Then the command exits with status 1
+      And the loop comes to be "failed: model_incomplete"
+      And the loop's model has been prompted 3 times
+
     @LOP-26 @needs-sandbox
     Scenario: A model's refusal ends the run
       Given the loop's model declines with:

@@ -10,8 +10,9 @@ use crate::{Agent, Drive, Halt, Message, Move, cell, prompt};
 
 /// How many replies in a row may be cut off before a run fails.
 const MOST_INCOMPLETE: usize = 3;
-/// Stands for a reply that was cut off, of which nothing is used.
-const CUT_OFF: &str = "(cut off)";
+/// Stands for a reply that was cut off, of which nothing is used. Small models imitate their
+/// earlier replies, so it has the form that is wanted.
+const CUT_OFF: &str = "```js\n// This reply was cut off.\n```";
 
 pub(crate) struct Native;
 
@@ -64,9 +65,9 @@ async fn instructions(drive: &Drive) -> Result<String, Halt> {
 }
 
 fn cut_off_in_a_row(conversation: &[Message]) -> usize {
-    let replies = conversation.iter().rev().filter_map(|message| match message {
-        Message::Agent(text) => Some(text),
-        Message::Host(_) => None,
+    let told = conversation.iter().rev().filter_map(|message| match message {
+        Message::Host(text) => Some(text),
+        Message::Agent(_) => None,
     });
-    replies.take_while(|text| *text == CUT_OFF).count()
+    told.take_while(|text| text.starts_with(prompt::INCOMPLETE)).count()
 }
