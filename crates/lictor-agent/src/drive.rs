@@ -85,7 +85,7 @@ impl Halt {
         StoreError::new(why).into()
     }
 
-    fn unconfigured(why: String) -> Self {
+    pub(crate) fn unconfigured(why: String) -> Self {
         Self::Stop("not_configured".into(), why)
     }
 }

@@ -1,14 +1,23 @@
 //! A command-line agent as an [`Agent`]: each turn is one confined run of its program.
 
+mod cost;
+
 use std::time::Duration;
 
 use async_trait::async_trait;
 use lictor_core::{Call, CallId, CallState, Error, ErrorKind, RefusalCode};
 use lictor_policy::Caller;
-use lictor_process::Output;
+use lictor_process::{Ended, Output};
+use serde_json::{Value, json};
 
+use crate::evaluator::reason::shortened;
+use crate::runs::shelf::decode;
 use crate::runs::{Wait, WaitReason};
+use crate::typed::{DEEPEST_CLAIM, depth};
 use crate::{Agent, Drive, Halt, Message, Move};
+
+const FINISHED: &str = "The program exited with status 0.";
+const INTERRUPTED: &str = "The host stopped while the program ran. Go on from where it was.";
 
 /// Starts a foreign agent's program.
 #[async_trait]
@@ -26,37 +35,57 @@ pub struct Foreign<L>(pub L);
 #[async_trait]
 impl<L: Launcher> Agent for Foreign<L> {
     async fn take_turn(&self, drive: &Drive, conversation: &[Message]) -> Result<Move, Halt> {
-        let (caller, key) = (drive.caller()?, drive.key(&drive.position("program")));
-        let output = match drive.runs.insides().keyed(&caller, &key).await? {
-            Some(earlier) => replay(drive, earlier).await?,
-            None => {
-                drive.may_go_on()?;
-                drive.report("starting the program");
-                let launched = self.0.launch(caller, key, &drive.run.seat, prompt(conversation));
-                let ran = launched.await.map_err(|why| Halt::Stop("not_configured".into(), why))?;
-                ran.map_err(|error| halt(error.call_id(), error.kind()))?
+        let ended = self.run_once(drive, conversation).await?;
+        cost::record(drive).await?;
+        let said = ended.stdout.trim().to_owned();
+        let how = match (ended.ended_by, ended.message) {
+            // A drain drops the drive, which cancels its program.
+            (Some(Ended::Shutdown | Ended::Cancellation), _) => {
+                return Ok(Move { said, output: INTERRUPTED.into(), claim: None });
+            }
+            (_, Some(why)) => format!("was ended. {why}"),
+            _ if ended.timed_out => "ran past its timeout.".to_owned(),
+            _ if ended.exit_code != 0 => format!("exited with status {}.", ended.exit_code),
+            _ => {
+                let typed = drive.typed.as_ref().and_then(|_| answer_in(&said));
+                let claim = typed.or_else(|| Some(json!(said)));
+                return Ok(Move { said, output: FINISHED.into(), claim });
             }
         };
-        let said = output.stdout.trim().to_owned();
-        if output.exit_code == 0 && !output.timed_out && output.ended_by.is_none() {
-            let (output, claim) =
-                ("The program exited with status 0.".into(), Some(said.clone().into()));
-            return Ok(Move { said, output, claim });
-        }
-        if output.ended_by == Some(lictor_process::Ended::Shutdown) {
-            let output = "The host stopped while the program ran. Go on from where it was.".into();
-            return Ok(Move { said, output, claim: None });
-        }
-        let how = match output.message {
-            Some(why) => format!("was ended. {why}"),
-            None if output.timed_out => "ran past its timeout.".to_owned(),
-            None => format!("exited with status {}.", output.exit_code),
-        };
-        Err(Halt::Fail(
-            "program_failed",
-            format!("The program {how} {:.2000}", output.stderr.trim()),
-        ))
+        let message = format!("The program {how}\n{}", shortened(ended.stderr.trim(), 2000));
+        Err(Halt::Fail("program_failed", message.trim_end().into()))
     }
+}
+
+impl<L: Launcher> Foreign<L> {
+    /// How this turn's program ended, now or before a crash.
+    async fn run_once(&self, drive: &Drive, conversation: &[Message]) -> Result<Output, Halt> {
+        let (caller, mut attempt) = (drive.caller()?, 0);
+        let key = loop {
+            let key = drive.key(&drive.position(&format!("program.{attempt}")));
+            match drive.runs.insides().keyed(&caller, &key).await? {
+                // It never started, and a key keeps its failure.
+                Some(earlier) if earlier.state == CallState::Failed => attempt += 1,
+                Some(earlier) => return replay(drive, earlier).await,
+                None => break key,
+            }
+        };
+        drive.may_go_on()?;
+        drive.report("starting the program");
+        let mut prompt = prompt(conversation);
+        if let Some(typed) = &drive.typed {
+            prompt += &format!("\nPrint only JSON that fits this JSON Schema: {}\n", typed.schema);
+        }
+        let launched = self.0.launch(caller, key, &drive.run.seat, prompt).await;
+        launched.map_err(Halt::unconfigured)?.map_err(|error| halt(error.call_id(), error.kind()))
+    }
+}
+
+/// A typed step's answer, if that is all that the program printed.
+fn answer_in(printed: &str) -> Option<Value> {
+    serde_json::from_str(printed)
+        .ok()
+        .filter(|answer: &Value| !answer.is_null() && depth(answer) <= DEEPEST_CLAIM)
 }
 
 /// The program has no memory of its own earlier turns, so it is given all that was said.
@@ -75,13 +104,11 @@ async fn replay(drive: &Drive, call: Call) -> Result<Output, Halt> {
     let (id, was_resolved) =
         (call.id, call.state == CallState::Completed && call.outcome.is_some());
     match insides.result_of(call) {
-        Ok(result) => Ok(crate::runs::shelf::decode(result)?),
+        Ok(result) => Ok(decode(result)?),
         // An operator's word that it ran leaves its work for the evaluator to judge.
-        Err(ErrorKind::Erased) if was_resolved => {
-            Ok(crate::runs::shelf::decode(serde_json::json!(
-                {"exit_code": 0, "stdout": "", "stderr": "", "truncated": false, "timed_out": false}
-            ))?)
-        }
+        Err(ErrorKind::Erased) if was_resolved => Ok(decode(json!(
+            {"exit_code": 0, "stdout": "", "stderr": "", "truncated": false, "timed_out": false}
+        ))?),
         Err(kind) => Err(halt(id, &kind)),
     }
 }
@@ -91,7 +118,9 @@ fn halt(id: CallId, kind: &ErrorKind) -> Halt {
         ErrorKind::Refused(refusal) if refusal.code != RefusalCode::StoreUnavailable => {
             Halt::Stop(refusal.code.to_string(), refusal.message.clone())
         }
-        ErrorKind::Failed(failure) => Halt::Fail("program_failed", failure.message.clone()),
+        ErrorKind::Failed(failure) => {
+            Halt::Stop("program_not_started".into(), failure.message.clone())
+        }
         ErrorKind::Erased => Halt::erased(format!("the result of call {id}")),
         ErrorKind::OutcomeUnknown(_) => Halt::Wait(Wait {
             reason: WaitReason::UnknownOutcome,

@@ -138,12 +138,7 @@ impl Drive {
         let price =
             usage.and_then(|usage| self.runs.services.models().price(&self.run.seat, usage));
         let count = |stored: &mut Stored| {
-            let (cost, usage) = (&mut stored.run.cost, usage.unwrap_or_default());
-            cost.model_calls += 1;
-            cost.input_tokens += usage.total() - usage.output;
-            cost.output_tokens += usage.output;
-            let total = [cost.usd, price].into_iter().flatten().reduce(|a, b| a.saturating_add(b));
-            cost.usd = total.map(|usd| usd.normalize());
+            stored.run.cost.add(usage.unwrap_or_default(), price);
             (said.clone(), None)
         };
         self.record_with(position, count).await

@@ -6,6 +6,8 @@ use serde_json::Value;
 use crate::runs::Typed;
 
 const MOST_FAULTS_SHOWN: usize = 5;
+/// A deeper answer could be stored, inside its run, and not read back.
+pub(crate) const DEEPEST_CLAIM: usize = 64;
 
 impl Typed {
     /// With no number of corrections, there are two.
@@ -32,5 +34,13 @@ impl Typed {
             }));
         (!faults.is_empty())
             .then(|| format!("The answer does not fit the schema.\n{}", faults.join("\n")))
+    }
+}
+
+pub(crate) fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }

@@ -55,6 +55,7 @@ pub use self::notify::NotifierConfig;
 pub(crate) use self::notify::{Address, Format, Topic};
 pub use self::presets::Preset;
 pub use self::proxy::ProxyConfig;
+pub(crate) use self::runs::Program;
 pub use self::runs::RunsConfig;
 pub use self::surroundings::Surroundings;
 pub use self::telemetry::{Collector, LogFormat, TelemetryConfig};

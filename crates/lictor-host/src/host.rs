@@ -20,9 +20,9 @@ use tokio::sync::watch;
 
 use crate::config::{Config, ConfigError, DoorLimits, McpConfig};
 use crate::console::Console;
-use crate::identity::{Identities, IdentityError};
+use crate::identity::{Identities, IdentityError, Passes};
 use crate::keys::Keys;
-use crate::proxy::Egress;
+use crate::proxy::{Egress, Outfitter};
 use crate::telemetry::{Telemetry, TelemetryError};
 use crate::{state, tools};
 
@@ -64,6 +64,7 @@ pub struct Host {
     pub(crate) kernel: Kernel,
     pub(crate) telemetry: Option<Telemetry>,
     pub(crate) keys: Keys,
+    pub(crate) passes: Passes,
     current: Arc<ArcSwap<Composition>>,
     reloaded: watch::Sender<()>,
 }
@@ -77,6 +78,7 @@ pub(crate) struct Composition {
     pub(crate) upstreams: Upstreams,
     /// Nothing, for an administrative command.
     pub(crate) egress: Option<Arc<Egress>>,
+    pub(crate) outfitter: Outfitter,
     /// The same through every reload too, so that running commands are held to new settings.
     pub(crate) sandbox: Sandbox,
     pub(crate) evaluation: crate::config::Evaluation,
@@ -157,6 +159,7 @@ impl Ingredients {
             models,
             upstreams,
             egress,
+            outfitter: Outfitter::new(config),
             sandbox,
             evaluation: config.evaluation.clone(),
             runs: config.runs.clone(),
@@ -223,6 +226,7 @@ impl Host {
             tools,
             upstreams: Upstreams::new(&kernel),
             egress: None,
+            outfitter: Outfitter::new(config),
             sandbox: Sandbox::new(config.sandbox.clone()),
             evaluation: config.evaluation.clone(),
             secrets: Vec::new(),
@@ -247,7 +251,8 @@ impl Host {
     ) -> Self {
         crate::mandates::hide_tokens(&kernel);
         let keys = Keys::new(&config.state_dir, kernel.secrets());
-        Self { kernel, telemetry, keys, current, reloaded: watch::Sender::new(()) }
+        let passes = Passes::default();
+        Self { kernel, telemetry, keys, passes, current, reloaded: watch::Sender::new(()) }
     }
 
     /// The host's own key for `purpose`, whose spelling is part of the stored format.

@@ -18,7 +18,7 @@ use lictor_process::{Launch, Output, Running, launch};
 use tracing::Level;
 use tracing::level_filters::LevelFilter;
 
-use self::network::Network;
+pub(crate) use self::network::Network;
 use self::notices::Notices;
 use self::signals::Signals;
 use self::terminal::Terminal;
@@ -106,9 +106,9 @@ impl Order {
 
 impl Run {
     async fn see_through(&self, signals: &mut Signals) -> Result<u8, HostError> {
-        let RunHost { host, caller, .. } = &*self.instance;
+        let RunHost { host, caller, pass, .. } = &*self.instance;
         let network = Network::open(&self.config).await?;
-        let mut extras = network.extras(&self.config, &self.instance)?;
+        let mut extras = network.extras(host, caller, &pass.token)?;
         environment::add(&mut extras.env, self)?;
         let (terminal, stdio) = Terminal::open(&self.voice)
             .map_err(|why| HostError::System(format!("cannot open a terminal: {why}")))?;
@@ -122,7 +122,8 @@ impl Run {
             Err(error) => return Ok(self.explain_failure(&error)),
         };
         self.introduce(&running, &network);
-        let serving = network.serve(running.listeners.pop(), Arc::clone(&self.instance));
+        let routes = Arc::clone(&self.instance).open_routes();
+        let serving = network.serve(running.listeners.pop(), host.clone(), caller.clone(), routes);
         let outcome = {
             let _serving = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(serving));
             signals.attend(&running, terminal, &self.voice).await

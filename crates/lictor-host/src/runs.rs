@@ -1,14 +1,17 @@
 //! The agent loop, on what the configuration in force has composed.
 
+mod program;
+
 use std::sync::Arc;
 
-use lictor_agent::Agent;
 use lictor_agent::evaluator::Evaluator;
 use lictor_agent::runs::{Limits, Order, Runs, Services};
+use lictor_agent::{Agent, Foreign};
 use lictor_model::GuardedModels;
 use lictor_policy::Caller;
 use lictor_tools::Tools;
 
+use self::program::Confined;
 use crate::Host;
 use crate::config::Config;
 
@@ -65,7 +68,10 @@ impl Services for InForce {
     }
 
     fn program(&self, name: &str) -> Result<Arc<dyn Agent>, String> {
-        Err(format!("there is no program {name:?} in the configuration"))
+        let program = self.0.current().runs.programs.get(name).cloned();
+        let program =
+            program.ok_or_else(|| format!("there is no program {name:?} in the configuration"))?;
+        Ok(Arc::new(Foreign(Confined { host: self.0.clone(), program })))
     }
 
     fn limits(&self) -> Limits {

@@ -10,13 +10,12 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use lictor_core::{CallId, Error};
-use lictor_layers::{Handle, Parent};
+use lictor_core::{CallId, Error, ErrorKind, Refusal, RefusalCode};
+use lictor_layers::{Answer, Handle, Options, Parent};
 use lictor_sandbox::{Child, Signal, Stdio};
 use tokio::net::unix::pipe;
 use tokio::sync::oneshot;
 use tokio_util::sync::DropGuard;
-use tower::ServiceExt;
 
 use crate::guard::Ready;
 use crate::sandbox::Listeners;
@@ -38,13 +37,18 @@ pub struct Launch {
     pub extras: Extras,
     /// How long it may run.
     pub time: Duration,
+    /// An idempotency key that no call has had, by which its outcome can be found after a crash.
+    pub key: Option<String>,
+    /// Whether what it writes to pipes goes into its result, as a command's does.
+    pub keeps_output: bool,
 }
 
 impl Launch {
     /// A program that starts in the workspace's root, and may run for 30 days.
     pub fn new(argv: Vec<String>, stdio: Stdio) -> Self {
         let time = Duration::from_hours(30 * 24);
-        Self { argv, path: Vec::new(), cwd: None, stdio, extras: Extras::default(), time }
+        let (path, extras) = (Vec::new(), Extras::default());
+        Self { argv, path, cwd: None, stdio, extras, time, key: None, keeps_output: false }
     }
 }
 
@@ -85,7 +89,7 @@ impl Running {
         self.child.cancel();
     }
 
-    /// How it ended, once that is journaled. The result holds none of what it wrote.
+    /// How it ended, once that is journaled.
     pub fn wait(&self) -> impl Future<Output = Result<Output, Error>> + Send + use<> {
         self.outcome.clone()
     }
@@ -93,12 +97,14 @@ impl Running {
 
 /// Starts the program as the handle's caller, and returns once it is executing.
 pub async fn launch(commands: Handle<Commands>, launch: Launch) -> Result<Running, Error> {
-    let Launch { argv, path, cwd, stdio, extras, time } = launch;
+    let Launch { argv, path, cwd, stdio, extras, time, key, keeps_output } = launch;
     let (tell, told) = oneshot::channel();
     let mut command = Command::new(Wish { cwd, ..Wish::argv(argv) });
-    command.handover = Some(Handover { stdio: Some(stdio), path, extras, time, tell });
+    command.handover =
+        Some(Handover { stdio: Some(stdio), path, extras, time, keeps_output, tell });
     let cancel = command.cancel.clone().drop_guard();
-    let outcome = commands.oneshot(command).boxed().shared();
+    let sent = commands.send(command, key.into_iter().fold(Options::new(), Options::key));
+    let outcome = sent.map(|sent| sent.and_then(unless_replayed)).boxed().shared();
     // A call that completes has started its program first.
     let failed = outcome.clone().then(|outcome| match outcome {
         Ok(_) => pending().left_future(),
@@ -112,6 +118,15 @@ pub async fn launch(commands: Handle<Commands>, launch: Launch) -> Result<Runnin
     Ok(started(outcome, cancel))
 }
 
+/// A replay starts no program, so there is none to hand over.
+fn unless_replayed(answer: Answer<Output>) -> Result<Output, Error> {
+    if !answer.replayed {
+        return Ok(answer.response);
+    }
+    let refusal = Refusal::new(RefusalCode::IdempotencyConflict, "This key's program has run.");
+    Err(Error::new(answer.call_id, ErrorKind::Refused(refusal)))
+}
+
 type Started = Box<dyn FnOnce(Outcome, DropGuard) -> Running + Send>;
 
 /// What an operator's call carries in, and how the started program comes back out.
@@ -120,6 +135,7 @@ pub(crate) struct Handover {
     pub(crate) path: Vec<PathBuf>,
     pub(crate) extras: Extras,
     pub(crate) time: Duration,
+    pub(crate) keeps_output: bool,
     tell: oneshot::Sender<Started>,
 }
 

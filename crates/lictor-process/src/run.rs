@@ -50,9 +50,13 @@ pub(crate) async fn run(
         Some(Passage { serve, .. }) => serve(std::mem::take(&mut child.listeners)),
         None => pending().boxed(),
     };
-    let (pipes, child) = match handover {
-        Some(handover) => ((None, None), handover.give(child, &parent, &ready)),
-        None => ((child.stdout.take(), child.stderr.take()), Arc::new(child)),
+    let pipes = match handover.as_ref().is_none_or(|handover| handover.keeps_output) {
+        true => (child.stdout.take(), child.stderr.take()),
+        false => (None, None),
+    };
+    let child = match handover {
+        Some(handover) => handover.give(child, &parent, &ready),
+        None => Arc::new(child),
     };
     let stop = async {
         tokio::select! {

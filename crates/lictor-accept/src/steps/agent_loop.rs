@@ -1,6 +1,7 @@
 //! Runs of the agent loop: their model's script, how they are begun, and what people see of them.
 
 mod crashes;
+mod program;
 mod script;
 mod terminal;
 

@@ -14,6 +14,7 @@ use tokio::sync::mpsc::{Receiver, Sender};
 use super::Ran;
 use crate::drive::{Answered, Request};
 use crate::runs::CellLimits;
+use crate::typed::{DEEPEST_CLAIM, depth};
 
 const PRELUDE: &str = include_str!("prelude.js");
 const LONGEST_CLAIM: usize = 256 << 10;
@@ -169,18 +170,10 @@ impl Handed {
         match serde_json::from_str(json) {
             // A stored claim of null would read as none.
             Ok(Value::Null) => return Some("ctx.done takes a value other than null".to_owned()),
-            Ok(claim) if depth(&claim) <= 64 => self.claim = Some(claim),
+            Ok(claim) if depth(&claim) <= DEEPEST_CLAIM => self.claim = Some(claim),
             _ => return Some("ctx.done takes plain JSON, at most 64 levels deep".to_owned()),
         }
         None
-    }
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
     }
 }
 

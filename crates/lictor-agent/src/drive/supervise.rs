@@ -210,7 +210,7 @@ impl Runs {
             }
             Ok(Vec::new())
         });
-        if matches!(left.await?.run.state, RunState::Failed | RunState::Cancelled) {
+        if left.await?.run.state.is_over() {
             self.withdraw_calls(id).await?;
         }
         Ok(())

@@ -43,7 +43,7 @@ pub struct Turn {
     pub steering: Vec<String>,
     /// How the model's reply ended: `completed`, `refused` or `incomplete`.
     pub model_outcome: Option<String>,
-    /// What the model said.
+    /// What the model said, or a foreign agent's program printed.
     pub reply: Option<String>,
     /// The cell in that.
     pub cell: Option<String>,
@@ -63,6 +63,8 @@ impl Runs {
             let mut take = |step| steps.remove(&position(number, step)).unwrap_or_default();
             let Some(steering) = decode(take("heard"))? else { continue };
             let said = decode::<Option<model::Said>>(take("model"))?.map(|said| said.words);
+            let (printed, output) =
+                decode::<Option<Move>>(take("move"))?.map(|made| (made.said, made.output)).unzip();
             let reply = said.as_ref().and_then(|words| words.text()).map(str::to_owned);
             let cell = match reply.as_deref().map(fence::find) {
                 Some(Found::Cell(cell)) => Some(cell),
@@ -72,9 +74,9 @@ impl Runs {
                 number,
                 steering,
                 model_outcome: said.map(|words| words.name().to_owned()),
-                reply,
+                reply: if run.program.is_some() { printed } else { reply },
                 cell,
-                output: decode::<Option<Move>>(take("move"))?.map(|made| made.output),
+                output,
                 judgement: decode(take("verdict"))?,
             });
         }

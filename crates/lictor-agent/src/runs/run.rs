@@ -1,6 +1,7 @@
 //! A run, as people see it.
 
 use lictor_core::{CallId, Decimal, Timestamp};
+use lictor_model::Usage;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -143,4 +144,15 @@ pub struct Spend {
     /// Their price, if the seat has one.
     #[schemars(with = "Option<String>")]
     pub usd: Option<Decimal>,
+}
+
+impl Spend {
+    /// Counts one reply.
+    pub(crate) fn add(&mut self, usage: Usage, price: Option<Decimal>) {
+        self.model_calls += 1;
+        self.input_tokens += usage.total() - usage.output;
+        self.output_tokens += usage.output;
+        let total = [self.usd, price].into_iter().flatten().reduce(|a, b| a.saturating_add(b));
+        self.usd = total.map(|usd| usd.normalize());
+    }
 }

@@ -50,6 +50,8 @@ pub(super) fn assemble(
     let listen = listen(&settings, &mut references);
     let public_url = public_url(&settings, layers)?;
     let drain = settings.server.drain.map(|drain| drain.0);
+    let retain = kernel_limits(&settings).retain_payloads;
+    let runs = super::runs::check(&settings.runs, retain, &mut references)?;
     let mut sandbox = sandbox::check(&settings.sandbox, &workspace, drain, &mut references)?;
     let evaluation =
         super::evaluators::check(&settings, &state_dir, &mut sandbox, &mut references)?;
@@ -70,7 +72,7 @@ pub(super) fn assemble(
         agents,
         people,
         audit,
-        runs: super::runs::check(&settings.runs, kernel_limits(&settings).retain_payloads, layers)?,
+        runs,
         kernel_limits: kernel_limits(&settings),
         limits: door_limits(&settings, layers)?,
         credentials: bound.credentials,

@@ -9,7 +9,7 @@ use lictor_agent::runs::{CellLimits, Limits};
 use serde::Deserialize;
 
 use super::ConfigError;
-use super::layers::Layers;
+use super::references::References;
 use super::values::{Size, Wait};
 
 const MIB: usize = 1 << 20;
@@ -53,9 +53,9 @@ pub(crate) struct Program {
 pub(super) fn check(
     written: &Runs,
     retain: Duration,
-    layers: &Layers,
+    references: &mut References<'_>,
 ) -> Result<RunsConfig, ConfigError> {
-    let usual = Limits::default();
+    let (usual, layers) = (Limits::default(), references.places.layers);
     let size = |key, size: Option<Size>, usual, range: RangeInclusive<usize>, words| {
         let size = size.map_or(usual, |size| size.0);
         let fix = || layers.mistake(&["runs", key], format!("write a size from {words}"));
@@ -80,12 +80,16 @@ pub(super) fn check(
 
     let mut programs = BTreeMap::new();
     for (name, WrittenProgram { command, timeout }) in &written.programs {
-        if command.first().is_none_or(String::is_empty) {
-            let fix = "name a program, such as [\"my-agent\", \"--yes\"]";
-            return Err(layers.mistake(&["runs", "programs", name, "command"], fix));
-        }
+        let key = ["runs", "programs", name, "command"];
+        let Some(first) = command.get(..1).filter(|first| !first[0].is_empty()) else {
+            return Err(layers.mistake(&key, "name a program, such as [\"my-agent\", \"--yes\"]"));
+        };
+        // Its arguments are left unprotected, since they may name the files that it is to work on.
+        let (found, _) = references.program(&key, first, &references.places.base(&key))?;
+        let mut command = command.clone();
+        command[0] = found.to_string_lossy().into_owned();
         let time = timeout.map_or(PROGRAM_TIME, |time| time.0);
-        programs.insert(name.clone(), Program { command: command.clone(), time });
+        programs.insert(name.clone(), Program { command, time });
     }
     Ok(RunsConfig { limits: Limits { turns, at_once, retain, cell }, programs })
 }

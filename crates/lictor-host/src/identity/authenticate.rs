@@ -96,6 +96,9 @@ impl Host {
                 holds_for: None,
             });
         }
+        if let Some(holder) = self.passes.holder(token, &current.identities) {
+            return Ok(Admission { identity: Identity::Agent(holder), holds_for: None });
+        }
         if token.starts_with(MANDATE_PREFIX) {
             let holder = Box::pin(mandates::admit(self, token)).await?;
             return Ok(Admission { identity: Identity::Agent(holder), holds_for: None });

@@ -22,7 +22,7 @@ pub(crate) const INNER_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr
 
 /// Makes what leads a command to the proxy. It reads each file once, when that is first needed.
 pub(crate) struct Outfitter {
-    config: Config,
+    pub(crate) config: Config,
     own_authority: OnceLock<String>,
     every_authority: OnceLock<String>,
 }

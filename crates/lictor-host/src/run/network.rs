@@ -2,20 +2,20 @@
 #![allow(clippy::disallowed_types, reason = "the run's socket adapter")]
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
 
+use axum::Router;
 use lictor_layers::parts::Insides;
 use lictor_model::Api;
+use lictor_policy::Caller;
 use lictor_process::Extras;
 use lictor_sandbox::{Bubblewrap, Choice, Provider};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::HostError;
 use crate::config::Config;
-use crate::proxy::{self, Clients, INNER_ADDRESS, Outfitter, OwnRoutes};
-use crate::server::{RunHost, RunPass};
+use crate::proxy::{self, Clients, INNER_ADDRESS, OwnRoutes};
+use crate::{Host, HostError};
 
 /// The variable for an address, the path in it, and the variable for the token.
 type Names = (&'static str, &'static str, &'static str);
@@ -26,7 +26,7 @@ const SDKS: [(Api, Names); 2] = [
     (Api::Anthropic, ("ANTHROPIC_BASE_URL", "/anthropic", "ANTHROPIC_API_KEY")),
 ];
 
-pub(super) enum Network {
+pub(crate) enum Network {
     /// The sandbox has a loopback of its own, which nothing else can reach.
     Own,
     /// Nothing is confined. Every program of the machine can reach the port, so it takes the token.
@@ -43,7 +43,7 @@ impl Network {
         }
     }
 
-    pub(super) async fn open(config: &Config) -> Result<Self, HostError> {
+    pub(crate) async fn open(config: &Config) -> Result<Self, HostError> {
         Ok(match config.sandbox.provider {
             Choice::Landlock => Self::Absent,
             Choice::Auto if Bubblewrap.probe().await.is_err() => Self::Absent,
@@ -57,12 +57,18 @@ impl Network {
     }
 
     /// The port, and all that leads a command to it.
-    pub(super) fn extras(&self, config: &Config, instance: &RunHost) -> Result<Extras, HostError> {
-        let RunPass { agent, token, .. } = &instance.pass;
+    pub(crate) fn extras(
+        &self,
+        host: &Host,
+        caller: &Caller,
+        token: &str,
+    ) -> Result<Extras, HostError> {
+        let outfitter = &host.current().outfitter;
+        let config = &outfitter.config;
         let (address, login, ports) = match self {
             Self::Own => (INNER_ADDRESS, String::new(), vec![INNER_ADDRESS.port()]),
             Self::Shared(_, address) => {
-                let name = utf8_percent_encode(agent, NON_ALPHANUMERIC);
+                let name = utf8_percent_encode(caller.agent(), NON_ALPHANUMERIC);
                 (*address, format!("{name}:{token}@"), Vec::new())
             }
             Self::Absent => {
@@ -70,19 +76,18 @@ impl Network {
                 return Ok(Extras { env, ..Extras::default() });
             }
         };
-        let (policy, proxy) =
-            (Insides(&instance.host.kernel).policy(), format!("http://{login}{address}"));
-        let mut extras = Outfitter::new(config).extras(&proxy, &policy, &instance.caller)?;
+        let (policy, proxy) = (Insides(&host.kernel).policy(), format!("http://{login}{address}"));
+        let mut extras = outfitter.extras(&proxy, &policy, caller)?;
         let seated = SDKS.iter().filter(|(api, _)| config.seats.iter().any(|it| it.api() == *api));
         for (url, path, key) in seated.map(|(_, names)| *names).chain([OWN]) {
             extras.env.insert(url.into(), format!("http://{address}{path}"));
-            extras.env.insert(key.into(), token.clone());
+            extras.env.insert(key.into(), token.into());
         }
         Ok(Extras { ports, ..extras })
     }
 
     /// What the operator might wrongly expect of this provider.
-    pub(super) fn caveat(&self, provider: &str) -> Option<String> {
+    pub(crate) fn caveat(&self, provider: &str) -> Option<String> {
         match self {
             Self::Own => None,
             Self::Shared(..) => Some(format!(
@@ -96,13 +101,19 @@ impl Network {
     }
 
     /// Serves until it is dropped. `inner` is the listener that the sandbox opened, if it did.
-    pub(super) async fn serve(self, inner: Option<TcpListener>, instance: Arc<RunHost>) {
+    pub(crate) async fn serve(
+        self,
+        inner: Option<TcpListener>,
+        host: Host,
+        caller: Caller,
+        routes: impl Future<Output = Router> + Send + 'static,
+    ) {
         let (listener, address, clients) = match (self, inner) {
             (Self::Shared(listener, address), _) => (listener, address, Clients::WithTokens),
-            (_, Some(inner)) => (inner, INNER_ADDRESS, Clients::AllAre(instance.caller.clone())),
+            (_, Some(inner)) => (inner, INNER_ADDRESS, Clients::AllAre(caller)),
             (_, None) => return,
         };
-        let (host, own) = (instance.host.clone(), OwnRoutes::at(address, instance.open_routes()));
+        let own = OwnRoutes::at(address, routes);
         proxy::serve(host, listener, clients, Some(own), CancellationToken::new()).await;
     }
 }
