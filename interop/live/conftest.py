@@ -1,4 +1,4 @@
-"""Each test runs for each API: against llama.cpp, and behind the gate against the provider."""
+"""A test of an API runs for each: against llama.cpp, and behind the gate against the provider."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -29,4 +29,5 @@ export LLAMA_SERVER LLAMA_GGUF
 
 echo "$model, served by llama.cpp $("$LLAMA_SERVER" --version 2>&1 | grep '^version')"
 cd "$root/interop"
-exec "$python" -B -m pytest -q -rfEs --tb=short --basetemp="$home/hosts" live/test_models.py "$@"
+exec "$python" -B -m pytest -q -rfEs --tb=short --basetemp="$home/hosts" \
+  live/test_models.py live/test_loop.py "$@"
