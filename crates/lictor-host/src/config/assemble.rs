@@ -10,7 +10,7 @@ use super::references::References;
 use super::rules::CheckedPolicy;
 use super::schema::Settings;
 use super::{Config, ConfigError, DoorLimits, FILE_NAME, McpConfig, Source, Surroundings};
-use super::{credentials, identity, members, sandbox, telemetry, upstreams, wording};
+use super::{credentials, evaluators, identity, members, sandbox, telemetry, upstreams, wording};
 
 const DEFAULT_PORT: u16 = 7420;
 /// Stays under serde_json's own limit of 128, with room for what the host wraps arguments in.
@@ -50,11 +50,9 @@ pub(super) fn assemble(
     let listen = listen(&settings, &mut references);
     let public_url = public_url(&settings, layers)?;
     let drain = settings.server.drain.map(|drain| drain.0);
-    let retain = kernel_limits(&settings).retain_payloads;
-    let runs = super::runs::check(&settings.runs, retain, &mut references)?;
+    let runs = super::runs::check(&settings.runs, &kernel_limits(&settings), &mut references)?;
     let mut sandbox = sandbox::check(&settings.sandbox, &workspace, drain, &mut references)?;
-    let evaluation =
-        super::evaluators::check(&settings, &state_dir, &mut sandbox, &mut references)?;
+    let evaluation = evaluators::check(&settings, &state_dir, &mut sandbox, &mut references)?;
 
     let References { protected, protected_from_writes, mut warnings, variables, .. } = references;
     let ignored = |name| format!("the variable {name} is not a setting, and is ignored");

@@ -52,7 +52,7 @@ pub(crate) struct Program {
 
 pub(super) fn check(
     written: &Runs,
-    retain: Duration,
+    kernel: &lictor_layers::Limits,
     references: &mut References<'_>,
 ) -> Result<RunsConfig, ConfigError> {
     let (usual, layers) = (Limits::default(), references.places.layers);
@@ -91,5 +91,8 @@ pub(super) fn check(
         let time = timeout.map_or(PROGRAM_TIME, |time| time.0);
         programs.insert(name.clone(), Program { command, time });
     }
-    Ok(RunsConfig { limits: Limits { turns, at_once, retain, cell }, programs })
+    Ok(RunsConfig {
+        limits: Limits { turns, at_once, retain: kernel.retain_payloads, cell },
+        programs,
+    })
 }
