@@ -28,16 +28,29 @@ pub struct Explanation {
     pub message: Option<String>,
     /// Who could approve it.
     pub waiting_for: Vec<String>,
+    /// How many of them must, at the least.
+    pub quorum: u32,
     /// Every rule that is about this agent, action and resource.
     pub rules: Vec<Reason>,
 }
 
-/// Judges `asked` for an agent. `args` are laid over those that the resource itself implies.
+/// What conditions read of a request.
+#[derive(Debug, Default)]
+pub struct Particulars {
+    /// Laid over those that the resource itself implies.
+    pub args: Map<String, Value>,
+    /// What the host would have worked out.
+    pub facts: Map<String, Value>,
+    /// Those of the caller's mandate.
+    pub claims: Map<String, Value>,
+}
+
+/// Judges `asked` for an agent.
 pub fn explain(
     config: &Config,
     agent: &str,
     asked: Capability,
-    args: Map<String, Value>,
+    Particulars { args, facts, claims }: Particulars,
 ) -> Result<Explanation, HostError> {
     let caller = &config.agents.iter().find(|one| one.name == agent).ok_or_else(|| {
         let known: Vec<_> = config.agents.iter().map(|one| one.name.as_str()).collect();
@@ -48,15 +61,16 @@ pub fn explain(
     })?;
     check_action(&asked.action).map_err(HostError::Unfit)?;
 
-    let (policy, facts) = (config.policy(), json!({}));
+    let (policy, facts) = (config.policy(), Value::Object(facts));
+    let caller = caller.caller.clone().with_claims(claims.into());
     let found = match asked.action == Action::PROC_SPAWN {
-        true => command::deciding_need(config, &caller.caller, &asked.resource, &args),
+        true => command::deciding_need(config, &caller, &asked.resource, &args, &facts),
         false => canonical(config, &asked)?,
     };
     let (capability, (decision, rules)) = match found {
         Ok((capability, mut implied)) => {
             args.into_iter().for_each(|(name, value)| implied[name] = value);
-            let judged = policy.explain(&Query::new(&caller.caller, &capability, &implied, &facts));
+            let judged = policy.explain(&Query::new(&caller, &capability, &implied, &facts));
             (capability, judged)
         }
         Err(refusal) => (asked, (Decision::Refuse(refusal), Vec::new())),
@@ -68,6 +82,7 @@ pub fn explain(
         code: None,
         message: None,
         waiting_for: Vec::new(),
+        quorum: 0,
         rules,
     };
     match decision {
@@ -77,6 +92,7 @@ pub fn explain(
             explanation.waiting_for = asks.iter().flat_map(|ask| policy.waiting_for(ask)).collect();
             explanation.waiting_for.sort();
             explanation.waiting_for.dedup();
+            explanation.quorum = asks.iter().map(|ask| ask.quorum).max().unwrap_or(1);
         }
         Decision::Refuse(Refusal { code, message, rule, .. }) => {
             (explanation.code, explanation.message, explanation.rule) =

@@ -34,7 +34,7 @@ mod tools;
 mod triggers;
 
 pub use doctor::{Diagnosis, Outlook, diagnose};
-pub use explain::{Explanation, explain};
+pub use explain::{Explanation, Particulars, explain};
 pub use host::{Host, HostError};
 pub use mandates::MANDATE_PREFIX;
 pub use scoring::Batch;

@@ -1,6 +1,7 @@
 //! `lictor explain`.
 
 use lictor_core::Capability;
+use lictor_host::Particulars;
 use lictor_host::config::Source;
 
 use crate::args::Explain;
@@ -13,7 +14,8 @@ pub(super) fn run(source: &Source, question: Explain) -> Result<(), Stop> {
     let args = serde_json::from_str(args.as_deref().unwrap_or("{}"))
         .map_err(|error| Stop::Usage(format!("--args takes one JSON object: {error}")))?;
     let config = settings::load(source)?;
-    let answer = lictor_host::explain(&config, &agent, Capability::new(action, resource), args)?;
+    let given = Particulars { args, ..Particulars::default() };
+    let answer = lictor_host::explain(&config, &agent, Capability::new(action, resource), given)?;
     if json {
         return output::json(&answer);
     }

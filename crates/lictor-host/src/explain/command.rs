@@ -3,7 +3,7 @@
 use lictor_core::{Capability, Refusal, RefusalCode};
 use lictor_policy::{Caller, Decision, Query};
 use lictor_process::{Wish, judge_line};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::config::Config;
 
@@ -13,12 +13,13 @@ pub(super) fn deciding_need(
     caller: &Caller,
     line: &str,
     args: &Map<String, Value>,
+    facts: &Value,
 ) -> Result<(Capability, Value), Refusal> {
     let cwd = args.get("cwd").and_then(Value::as_str).map(Into::into);
-    let (policy, facts) = (config.policy(), json!({}));
+    let policy = config.policy();
     let needs = judge_line(&config.sandbox, &policy, caller, &Wish { cwd, ..Wish::shell(line) })?;
     let rank = |(need, args): &(Capability, Value)| match policy
-        .decide(&Query::new(caller, need, args, &facts))
+        .decide(&Query::new(caller, need, args, facts))
     {
         Decision::Refuse(refusal) if refusal.code != RefusalCode::PermissionRequired => 0,
         Decision::Refuse(_) => 1,
