@@ -3,7 +3,9 @@
 //! This crate is a part of the `lictor` command and offers no API of its own.
 //!
 //! `specification` loads the features and `runner` runs them. `steps` gives each sentence its
-//! meaning, in terms of the hosts, files and stand-in services that `stage` sets up.
+//! meaning, in terms of the hosts, files and stand-in services that `stage` sets up. `probe`
+//! has the only steps that may meet a live deployment, and `team` those of a team's own features.
+//! `reports` writes what came of a run.
 #![allow(
     clippy::expect_used,
     clippy::panic,
@@ -17,11 +19,14 @@
 )]
 #![allow(unexpected_cfgs, reason = "the step macros name systems that this compiler does not know")]
 
+mod probe;
+mod reports;
 mod runner;
 mod settings;
 mod specification;
 mod stage;
 mod steps;
+mod team;
 mod world;
 
 use std::io;
@@ -29,19 +34,29 @@ use std::io;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::runner::Machine;
-pub use self::settings::{AcceptError, Settings, Summary};
+pub use self::settings::{AcceptError, Deployment, PROBE_TOKENS, Settings, Summary};
+pub use self::team::{Question, Team};
 
-/// Runs the built-in features, and prints a line for each scenario on standard output.
+/// Runs features, and prints a line for each scenario on standard output.
 ///
 /// It needs a Tokio runtime with I/O and timers. From here on it handles SIGINT and SIGTERM, so that
-/// the hosts that it starts do not outlive it.
+/// neither the hosts that it starts nor the calls that it parks outlive it.
 pub async fn run(settings: Settings) -> Result<Summary, AcceptError> {
-    let (machine, mut output) = (Machine::this(), io::stdout());
-    tokio::select! {
-        summary = runner::run(specification::BUILT_IN, &settings, machine, &mut output) => summary,
-        Some(()) = signalled(SignalKind::interrupt()) => Err(AcceptError::Interrupted),
-        Some(()) = signalled(SignalKind::terminate()) => Err(AcceptError::Interrupted),
-    }
+    let interruption = async {
+        tokio::select! {
+            Some(()) = signalled(SignalKind::interrupt()) => (),
+            Some(()) = signalled(SignalKind::terminate()) => (),
+            else => std::future::pending().await,
+        }
+    };
+    let (built_in, machine) = (specification::BUILT_IN, Machine::this());
+    runner::run(built_in, &settings, machine, interruption, &mut io::stdout()).await
+}
+
+/// Writes the reports of a run that could not begin, so that no older ones are left to be believed.
+pub fn abandon(settings: &Settings, cause: &str) -> Result<(), AcceptError> {
+    let record = reports::Record { fault: Some(cause.into()), ..reports::Record::new(settings) };
+    reports::Files::create(settings)?.write(&record)
 }
 
 async fn signalled(kind: SignalKind) -> Option<()> {

@@ -1,9 +1,14 @@
-//! Loads the features, with each outline expanded and each scenario named by its id.
+//! Loads features as a flat list of cases: one for each scenario, or each row of an outline.
 
+pub(crate) mod controls;
 mod soundness;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
 
 use cucumber::feature::Ext;
-use cucumber::gherkin::{Feature, GherkinEnv, Scenario};
+use cucumber::gherkin::{Feature, GherkinEnv, Rule, Scenario, Step};
 
 use crate::AcceptError;
 
@@ -12,39 +17,98 @@ pub(crate) type Source<'a> = (&'a str, &'a str);
 
 pub(crate) const BUILT_IN: &[Source<'static>] = include!(concat!(env!("OUT_DIR"), "/features.rs"));
 
-/// Every scenario comes back with its id at the front of its name, and with all the tags that it
-/// inherits, the name of its folder among them.
-pub(crate) fn load(sources: &[Source<'_>]) -> Result<Vec<Feature>, AcceptError> {
-    let (mut features, mut checker) = (Vec::new(), soundness::Checker::default());
+/// Whose features they are. Only Lictor's own need an id and exactly one When.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Author {
+    Lictor,
+    Team,
+}
+
+pub(crate) struct Case {
+    /// Such as `APR-5`, or `APR-5.2` for a row. For a team's, its file and line.
+    pub(crate) id: String,
+    /// The id that all the rows of an outline share.
+    pub(crate) family: String,
+    pub(crate) path: String,
+    pub(crate) feature: Arc<Feature>,
+    /// The place of its rule in the feature, and its own place in that.
+    place: (Option<usize>, usize),
+    /// With its row filled in, its backgrounds' steps first, and all the tags that it inherits, the
+    /// name of its folder among them.
+    pub(crate) scenario: Scenario,
+}
+
+impl Case {
+    pub(crate) fn name(&self) -> String {
+        format!("{} {}", self.id, self.scenario.name)
+    }
+
+    pub(crate) fn has_tag(&self, tag: &str) -> bool {
+        self.scenario.tags.iter().any(|own| own == tag)
+    }
+
+    pub(crate) fn rule(&self) -> Option<&Rule> {
+        self.place.0.map(|place| &self.feature.rules[place])
+    }
+
+    /// The scenario or outline as it stands in its file.
+    pub(crate) fn written(&self) -> &Scenario {
+        &self.rule().map_or(&self.feature.scenarios, |rule| &rule.scenarios)[self.place.1]
+    }
+
+    pub(crate) fn background(&self) -> impl Iterator<Item = &Step> {
+        let of_rule = self.rule().and_then(|rule| rule.background.as_ref());
+        self.feature.background.iter().chain(of_rule).flat_map(|background| &background.steps)
+    }
+}
+
+pub(crate) fn load(sources: &[Source<'_>], author: Author) -> Result<Vec<Case>, AcceptError> {
+    let (mut cases, mut checker) = (Vec::new(), soundness::Checker::new(author));
     for &(path, text) in sources {
         let loaded = Feature::parse(text, GherkinEnv::default()).map_err(|why| why.to_string());
         let loaded = loaded.and_then(|mut feature| {
             feature.path = Some(path.into());
             inherit_tags(&mut feature, path.rsplit('/').nth(1));
             checker.check(path, text, &feature);
-            feature.expand_examples().map_err(|why| why.to_string())
+            let expanded = feature.clone().expand_examples().map_err(|why| why.to_string())?;
+            Ok(cases_of(path, &Arc::new(feature), &expanded, author))
         });
         match loaded {
-            Ok(feature) => features.push(with_ids(feature)),
+            Ok(more) => cases.extend(more),
             Err(why) => checker.faults.push(format!("{path}: {why}")),
         }
     }
-    if checker.faults.is_empty() { Ok(features) } else { Err(AcceptError::Unsound(checker.faults)) }
+    if checker.faults.is_empty() { Ok(cases) } else { Err(AcceptError::Unsound(checker.faults)) }
 }
 
-pub(crate) fn scenarios(feature: &Feature) -> impl Iterator<Item = &Scenario> {
+fn cases_of(path: &str, feature: &Arc<Feature>, expanded: &Feature, author: Author) -> Vec<Case> {
+    let of_rules = feature.rules.iter().enumerate().map(|(at, rule)| (Some(at), &rule.scenarios));
+    let lists = [(None, &feature.scenarios)].into_iter().chain(of_rules);
+    let places = lists.flat_map(|(rule, list)| (0..).map(move |at| (rule, at)).zip(list));
+    let mut cases = Vec::new();
+    for (place, written) in places {
+        let family = match author {
+            Author::Lictor => written.tags.iter().find(|tag| is_id(tag)).cloned(),
+            Author::Team => Some(format!("{path}:{}", written.position.line)),
+        };
+        let family = family.unwrap_or_default();
+        for (row, scenario) in (1..).zip(scenarios(expanded).filter(|it| it.span == written.span)) {
+            let is_row = !written.examples.is_empty();
+            let id = if is_row { format!("{family}.{row}") } else { family.clone() };
+            let (family, path, feature) = (family.clone(), path.to_owned(), Arc::clone(feature));
+            let mut case = Case { id, family, path, feature, place, scenario: scenario.clone() };
+            case.scenario.steps = case.background().chain(&scenario.steps).cloned().collect();
+            case.scenario
+                .tags
+                .extend((is_row && author == Author::Lictor).then(|| case.id.clone()));
+            cases.push(case);
+        }
+    }
+    cases
+}
+
+fn scenarios(feature: &Feature) -> impl Iterator<Item = &Scenario> {
     feature.scenarios.iter().chain(feature.rules.iter().flat_map(|rule| &rule.scenarios))
-}
-
-/// The lists that a feature keeps its scenarios in: its own, and one for each rule.
-pub(crate) fn lists(feature: &mut Feature) -> impl Iterator<Item = &mut Vec<Scenario>> {
-    let of_rules = feature.rules.iter_mut().map(|rule| &mut rule.scenarios);
-    [&mut feature.scenarios].into_iter().chain(of_rules)
-}
-
-/// The id of a scenario that [`load`] gave.
-pub(crate) fn id_of(scenario: &Scenario) -> &str {
-    scenario.name.split(' ').next().unwrap_or_default()
 }
 
 /// Whether a tag has the form `APR-3`.
@@ -57,44 +121,10 @@ fn is_id(tag: &str) -> bool {
 }
 
 fn inherit_tags(feature: &mut Feature, folder: Option<&str>) {
-    for rule in &mut feature.rules {
-        rule.scenarios.iter_mut().for_each(|scenario| scenario.tags.extend(rule.tags.clone()));
-    }
     let common = Vec::from_iter(feature.tags.iter().cloned().chain(folder.map(str::to_owned)));
-    lists(feature).flatten().for_each(|scenario| scenario.tags.extend(common.clone()));
-}
-
-fn with_ids(mut feature: Feature) -> Feature {
-    let (mut previous, mut row) = (String::new(), 0);
-    for scenario in lists(&mut feature).flatten() {
-        let mut id = scenario.tags.iter().find(|tag| is_id(tag)).cloned().unwrap_or_default();
-        row = if id == previous { row + 1 } else { 1 };
-        previous.clone_from(&id);
-        if !scenario.examples.is_empty() {
-            id = format!("{id}.{row}");
-            scenario.tags.push(id.clone());
-        }
-        scenario.name = format!("{id} {}", scenario.name);
-    }
-    feature
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_index_lists_exactly_the_scenarios() {
-        let features = load(BUILT_IN).unwrap();
-        let tags = features.iter().flat_map(scenarios).flat_map(|scenario| &scenario.tags);
-        let mut written = Vec::from_iter(tags.map(String::as_str).filter(|tag| is_id(tag)));
-        let index = include_str!("../features/README.md");
-        let words = index.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
-        let mut listed = Vec::from_iter(words.filter(|word| is_id(word)));
-        for ids in [&mut written, &mut listed] {
-            ids.sort_unstable();
-            ids.dedup();
-        }
-        assert_eq!(listed, written);
+    feature.scenarios.iter_mut().for_each(|scenario| scenario.tags.extend(common.clone()));
+    for rule in &mut feature.rules {
+        let inherited = [rule.tags.clone(), common.clone()].concat();
+        rule.scenarios.iter_mut().for_each(|scenario| scenario.tags.extend(inherited.clone()));
     }
 }

@@ -64,7 +64,7 @@ async fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let binary = env!("CARGO_BIN_EXE_lictor").into();
-    let settings = Settings { binary, tags: arguments.tags(), junit: None, fail_fast: false };
+    let settings = Settings { binary, tags: arguments.tags(), ..Settings::default() };
     match lictor_accept::run(settings).await {
         Ok(summary) if summary.failed.is_empty() => ExitCode::SUCCESS,
         Ok(_) => ExitCode::FAILURE,

@@ -1,5 +1,9 @@
 //! The runner must never pass falsely. These features use files alone, so no host is started.
 
+use std::future::{pending, ready};
+
+use serde_json::Value;
+
 use super::*;
 
 const LINUX: Machine = Machine { is_linux: true, is_ci: false };
@@ -11,7 +15,7 @@ fn scenario(tags: &str, steps: &str) -> String {
 }
 
 fn settings() -> Settings {
-    Settings { binary: env::current_exe().unwrap(), tags: None, junit: None, fail_fast: false }
+    Settings { binary: env::current_exe().unwrap(), ..Settings::default() }
 }
 
 async fn outcome(
@@ -20,7 +24,8 @@ async fn outcome(
     machine: Machine,
 ) -> (Result<Summary, AcceptError>, String) {
     let (text, mut output) = (format!("Feature: A feature\n\n{body}"), Vec::new());
-    let summary = run(&[("features/area/a.feature", &text)], &settings, machine, &mut output).await;
+    let sources = [("features/area/a.feature", text.as_str())];
+    let summary = run(&sources, &settings, machine, pending(), &mut output).await;
     (summary, String::from_utf8(output).unwrap())
 }
 
@@ -32,7 +37,7 @@ async fn verdicts_reach_the_summary_the_output_and_junit() {
     let (summary, output) = outcome(&body, settings, LINUX).await;
     assert_eq!(
         summary.unwrap(),
-        Summary { passed: 1, failed: vec!["AB-2".into()], skipped: vec![] }
+        Summary { passed: 1, failed: vec!["AB-2".into()], ..Summary::default() }
     );
     assert!(output.contains("features/area/a.feature:11: Then the file"), "{output}");
     assert!(output.ends_with("\nFAILED AB-2 A title\n1 passed, 1 failed\n"), "{output}");
@@ -87,7 +92,7 @@ async fn tags_select_by_id_row_or_folder_and_must_select_something() {
     }
     assert!(matches!(select("@AB-3").await, Err(AcceptError::NoScenarios)));
     assert!(matches!(select("@AB-1 and").await, Err(AcceptError::Tags(_))));
-    let nothing = run(&[], &settings(), LINUX, &mut Vec::new()).await;
+    let nothing = run(&[], &settings(), LINUX, pending(), &mut Vec::new()).await;
     assert!(matches!(nothing, Err(AcceptError::NoScenarios)));
 }
 
@@ -124,5 +129,55 @@ async fn a_target_that_is_not_the_scenarios_own_is_never_sent() {
             scenario("@AB-1", &format!("When coder {call}\nThen the answer is \"completed\""));
         let (_, output) = outcome(&body, settings(), LINUX).await;
         assert!(output.contains("is not this scenario's own"), "{output}");
+    }
+}
+
+#[tokio::test]
+async fn each_report_has_what_passed_failed_and_did_not_run() {
+    let directory = tempfile::tempdir().unwrap();
+    let read = |name| fs::read_to_string(directory.path().join(name)).unwrap();
+    let (report, tags) = (Some(directory.path().into()), Some("not @AB-5".into()));
+    let undefined = format!("{PASSES}\nAnd all is well\nAnd the file \"a\" exists");
+    let scenarios = [
+        ("1", PASSES),
+        ("2", FAILS),
+        ("3", &undefined),
+        ("4 @needs-no-such", PASSES),
+        ("5", FAILS),
+    ];
+    let body =
+        String::from_iter(scenarios.map(|(id, steps)| scenario(&format!("@AB-{id}"), steps)));
+    outcome(&body, Settings { report, tags, ..settings() }, LINUX).await.0.unwrap();
+
+    let json: Value = read("cucumber.json").parse().unwrap();
+    let statuses = |element: &Value| {
+        let steps = element["steps"].as_array().unwrap().iter();
+        Vec::from_iter(steps.map(|step| step["result"]["status"].as_str().unwrap())).join(" ")
+    };
+    assert_eq!(
+        Vec::from_iter(json[0]["elements"].as_array().unwrap().iter().map(statuses)),
+        ["passed passed", "passed failed", "passed passed undefined skipped", "skipped skipped"]
+    );
+    let xml = read("junit.xml");
+    assert_eq!(
+        ["<testcase ", "<failure ", "<skipped"].map(|it| xml.matches(it).count()),
+        [4, 2, 1]
+    );
+    let page = read("report.html");
+    for said in ["FAILED: 2 scenarios", "it needs no-such", "AB-5: ", "not selected"] {
+        assert!(page.contains(said), "{said}: {page}");
+    }
+}
+
+#[tokio::test]
+async fn a_run_with_no_verdict_replaces_older_reports_with_its_cause() {
+    let directory = tempfile::tempdir().unwrap();
+    let settings = Settings { report: Some(directory.path().into()), ..settings() };
+    outcome(&scenario("@AB-1", PASSES), settings.clone(), LINUX).await.0.unwrap();
+    let ended = run(&[], &settings, LINUX, ready(()), &mut Vec::new()).await;
+    assert!(matches!(ended, Err(AcceptError::Interrupted)));
+    for name in ["report.html", "cucumber.json", "junit.xml"] {
+        let text = fs::read_to_string(directory.path().join(name)).unwrap();
+        assert!(text.contains("the run was interrupted") && !text.contains("AB-1"), "{text}");
     }
 }
