@@ -1,5 +1,6 @@
 //! What each sentence of the features means. Any When may also stand as a Given.
 
+mod acceptance;
 pub(crate) mod agent_loop;
 mod answers;
 mod approval_links;

@@ -1,7 +1,5 @@
 //! The command line. The comments here are its help.
 
-use std::path::PathBuf;
-
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use lictor_core::{CallId, GrantId};
 
@@ -87,8 +85,8 @@ pub(crate) enum Command {
     Notify(crate::commands::Notify),
     /// Export, verify, sign or report on the journal, and erase its payloads
     Audit(crate::commands::Audit),
-    /// Run the built-in specification against this binary
-    Accept(Accept),
+    /// Demonstrate the controls: on this binary, on a deployment, or your own on your policy
+    Accept(crate::commands::Accept),
 }
 
 #[derive(Args)]
@@ -246,19 +244,6 @@ pub(crate) enum Connectors {
         #[arg(long, value_name = "NAME")]
         agent: String,
     },
-}
-
-#[derive(Args)]
-pub(crate) struct Accept {
-    /// Run only these scenarios, such as '@APR-3 or @budgets'
-    #[arg(long, value_name = "EXPRESSION")]
-    pub(crate) tags: Option<String>,
-    /// Also write a JUnit report
-    #[arg(long, value_name = "FILE")]
-    pub(crate) junit: Option<PathBuf>,
-    /// Start no more scenarios once one has failed
-    #[arg(long)]
-    pub(crate) fail_fast: bool,
 }
 
 #[cfg(test)]

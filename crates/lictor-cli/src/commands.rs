@@ -25,6 +25,7 @@ mod triggers;
 
 use lictor_host::config::Source;
 
+pub(crate) use self::accept::Accept;
 pub(crate) use self::agent::Agent;
 pub(crate) use self::agents::Agents;
 pub(crate) use self::audit::Audit;
@@ -69,6 +70,6 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Notify(command) => notify::run(&source, command).await,
         Command::Passkeys(action) => passkeys::run(&source, action).await,
         Command::Audit(audit) => audit::run(&source, audit).await,
-        Command::Accept(accept) => accept::run(accept).await,
+        Command::Accept(accept) => accept::run(&source, accept).await,
     }
 }
