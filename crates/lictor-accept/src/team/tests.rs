@@ -50,7 +50,7 @@ fn there_is_a_deed_for_each_built_in_action() {
 fn a_scenario_tries_every_sentence_and_every_deed() {
     let feature = document("features/acceptance/own-features.feature");
     let cells = feature.lines().flat_map(|line| line.split(['|', ';'])).map(str::trim);
-    let used = Vec::from_iter(cells.filter_map(|cell| vocabulary::read(cell).ok()));
+    let used = Vec::from_iter(cells.filter_map(vocabulary::recognise));
     for (words, meaning) in SENTENCES {
         assert!(used.iter().any(|sentence| sentence.meaning == meaning), "{words}");
     }

@@ -107,7 +107,7 @@ pub(super) struct Sentence<'a> {
     pub(super) json: Option<&'a str>,
 }
 
-fn recognise(text: &str) -> Option<Sentence<'_>> {
+pub(super) fn recognise(text: &str) -> Option<Sentence<'_>> {
     FORMS.iter().find_map(|form| {
         let found = form.pattern.captures(text.trim())?;
         let part = |name| found.name(name).map(|part| part.as_str());
