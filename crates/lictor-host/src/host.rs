@@ -287,12 +287,13 @@ impl Host {
         ingredients.identities.inherit(&self.current().identities);
         let (upstreams, client) = (self.current().upstreams.clone(), ingredients.client.clone());
         let sandbox = self.current().sandbox.clone();
-        let composition =
-            Arc::new(ingredients.compose(&self.kernel, config, upstreams.clone(), sandbox.clone()));
+        let mut composition =
+            ingredients.compose(&self.kernel, config, upstreams.clone(), sandbox.clone());
+        composition.tools.inherit(&self.current().tools);
         self.kernel.set_policy(config.policy()).await?;
         self.kernel.set_limits(config.kernel_limits);
         sandbox.configure(config.sandbox.clone());
-        self.current.store(composition);
+        self.current.store(Arc::new(composition));
         upstreams.configure(&config.upstreams, &client);
         self.reloaded.send_replace(());
         upstreams.ready().await;

@@ -38,4 +38,4 @@ pub use explain::{Explanation, Particulars, explain};
 pub use host::{Host, HostError};
 pub use mandates::MANDATE_PREFIX;
 pub use scoring::Batch;
-pub use server::Server;
+pub use server::{OwnHost, OwnHostBuilder, Server, StartError};

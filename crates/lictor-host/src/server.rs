@@ -4,6 +4,7 @@ mod attending;
 mod audience;
 mod for_run;
 mod listener;
+mod own;
 mod signals;
 
 use std::net::SocketAddr;
@@ -18,6 +19,7 @@ use tokio_util::task::TaskTracker;
 use self::audience::Audience;
 pub(crate) use self::for_run::{RunHost, RunPass};
 use self::listener::Listener;
+pub use self::own::{OwnHost, OwnHostBuilder, StartError};
 use self::signals::{Signal, Signals};
 use crate::config::{Config, Source};
 use crate::identity::Identities;

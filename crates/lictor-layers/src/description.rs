@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lictor_core::{Capability, Cost, Decimal, EffectKind, Unit};
+use lictor_core::{Capability, Cost, Decimal, EffectKind, Refusal, Unit};
 use lictor_policy::Ceiling;
 use serde_json::Value;
 
@@ -19,6 +19,7 @@ pub struct Description {
     pub(crate) holds_while_parked: bool,
     pub(crate) deadline: Option<Duration>,
     pub(crate) key: Option<String>,
+    pub(crate) objection: Option<Refusal>,
     /// JSON pointers into the arguments, and what the journal gets in place of what is there.
     pub(crate) concealed: Vec<(String, Value)>,
     /// Whether the host's operator asked for it, so that no rule is consulted.
@@ -50,6 +51,7 @@ impl Description {
             holds_while_parked: false,
             deadline: None,
             key: None,
+            objection: None,
             concealed: Vec::new(),
             by_operator: false,
         }
@@ -104,6 +106,13 @@ impl Description {
     /// An idempotency key that the request itself carries. One in the caller's options wins.
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(key.into());
+        self
+    }
+
+    /// Refuses the call, unless its key was seen before: that still gives the first outcome. It is
+    /// for a request that its own effect makes invalid, such as placing an order that is placed.
+    pub fn refused_unless_retry(mut self, refusal: Refusal) -> Self {
+        self.objection = Some(refusal);
         self
     }
 

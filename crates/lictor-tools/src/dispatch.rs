@@ -38,7 +38,7 @@ impl Tools {
     /// Answers a call. If this future is dropped the call goes on, and an identical one joins it.
     pub async fn call(&self, invocation: Invocation) -> Reply {
         let Invocation { caller, tool: name, arguments, key, wait, observer } = invocation;
-        let deadline = Instant::now() + wait.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT);
+        let arrived = Instant::now();
         let tool = match (self.find(&name), &key) {
             (None, Some(key)) => self.find_for_retry(&name, &caller, key).await,
             (found, _) => found,
@@ -51,6 +51,8 @@ impl Tools {
             }
             Err(refusal) => (Arc::default(), Some(refusal)),
         };
+        let longest = wait.max(tool.as_ref().and_then(|tool| tool.wait_in(&arguments)));
+        let deadline = arrived + longest.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT);
         let call = ToolCall {
             name: is_known.then(|| name.as_str().into()),
             arguments: Arc::clone(&arguments),

@@ -6,6 +6,7 @@
 mod approved;
 mod arguments;
 mod attend;
+mod books;
 mod calls;
 mod dispatch;
 mod mandate;
@@ -17,6 +18,7 @@ mod table;
 mod tool;
 
 pub use approved::run_approved;
+pub use books::{Asked, Books, PersonsAnswer, Record, StoredCall, Transaction, settle};
 pub use calls::{CallSummary, Calls};
 pub use dispatch::{Invocation, LONGEST_WAIT};
 pub use questions::{

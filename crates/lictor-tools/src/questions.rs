@@ -52,11 +52,24 @@ pub struct Question {
 }
 
 impl Question {
-    pub(crate) fn of(call: &Call) -> Option<Self> {
+    /// What this call is asking, if it was read with its outcome.
+    pub fn of(call: &Call) -> Option<Self> {
         let round = call.outcome_seq.filter(|_| call.state == CallState::NeedsInput)?;
         let inquiry = Inquiry { round, requests: call.outcome.as_ref()?["requests"].clone() };
         let (agent, tool) = (call.agent.clone(), call.tool.clone());
         Some(Self { call_id: call.id, agent, tool, expires_at: call.expires_at, inquiry })
+    }
+
+    /// The one person who may answer it in their own name, if it is put to one.
+    pub fn addressee(&self) -> Option<&str> {
+        let is_own = self.tool.as_deref() == Some(tools::ASK);
+        let meta = &self.inquiry.requests["question"]["params"]["_meta"];
+        meta[tools::ADDRESSEE].as_str().filter(|_| is_own)
+    }
+
+    /// Whether this person may answer it.
+    pub fn admits(&self, person: &Person) -> bool {
+        Questions::may_answer(person) && self.addressee().is_none_or(|name| name == person.name())
     }
 
     /// It as a form, unless it asks for what only an MCP client can give.
@@ -127,9 +140,11 @@ impl<'a> Questions<'a> {
             Respondent::OwnLink(person) => (Channel::OwnLink, Some(person)),
             Respondent::SignedIn(person) => (Channel::SignedIn, Some(person)),
         };
-        if let Some(person) = person.filter(|person| !Self::may_answer(person)) {
-            let why = format!("{} needs the role approver or operator", person.name());
-            return Err(DeskError::Forbidden(why));
+        if let Some(name) = person.filter(|person| !question.admits(person)).map(Person::name) {
+            return Err(DeskError::Forbidden(match question.addressee() {
+                Some(other) if other != name => format!("only {other} may answer this question"),
+                _ => format!("{name} needs the role approver or operator"),
+            }));
         }
         let may_decline = !matches!(channel, Channel::Relayed | Channel::Elicitation);
         let responses = form::fitted(&question.inquiry.requests, responses, may_decline);

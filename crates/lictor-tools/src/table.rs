@@ -1,6 +1,6 @@
 //! Which tools there are, and which of them a caller is shown.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use lictor_core::{Refusal, RefusalCode};
 use lictor_layers::Kernel;
@@ -29,6 +29,8 @@ pub trait Source: Send + Sync {
 pub struct Tools {
     pub(crate) kernel: Kernel,
     tools: Arc<[Arc<Tool>]>,
+    /// A team's own, which stand in place of `tools` once they are given.
+    team: Arc<OnceLock<Vec<Arc<Tool>>>>,
     source: Option<Arc<dyn Source>>,
     pub(crate) address: Option<Arc<str>>,
 }
@@ -37,13 +39,35 @@ impl Tools {
     /// These tools, and those with which an agent follows its own calls and asks a person.
     pub fn new(kernel: &Kernel, tools: impl IntoIterator<Item = Tool>) -> Self {
         let tools = tools.into_iter().map(Arc::new).collect();
-        Self { kernel: kernel.clone(), tools, source: None, address: None }
+        Self { kernel: kernel.clone(), tools, team: Arc::default(), source: None, address: None }
     }
 
     /// Adds the source's tools, less any whose name is taken.
     #[must_use]
     pub fn with_source(self, source: Arc<dyn Source>) -> Self {
         Self { source: Some(source), ..self }
+    }
+
+    /// Serves a team's own tools in place of the built-in ones. A table takes them once.
+    pub fn replace(&self, tools: impl IntoIterator<Item = Tool>) -> Result<(), String> {
+        let tools = Vec::from_iter(tools.into_iter().map(Arc::new));
+        for (at, name) in tools.iter().map(|tool| &tool.listing.name).enumerate() {
+            let is_plain = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+            if !(1..=64).contains(&name.len()) || !name.chars().all(is_plain) {
+                return Err(format!(
+                    "{name:?} is no name for a tool; use 1 to 64 of A-Z a-z 0-9 _"
+                ));
+            }
+            if own_calls::has(name) || tools[..at].iter().any(|other| other.listing.name == *name) {
+                return Err(format!("there is already a tool {name:?}; give each its own name"));
+            }
+        }
+        self.team.set(tools).map_err(|_| "the host already has its tools".into())
+    }
+
+    /// Keeps the team's own tools through a reload.
+    pub fn inherit(&mut self, earlier: &Self) {
+        self.team = Arc::clone(&earlier.team);
     }
 
     /// Where people reach this host, for the links at which they answer questions.
@@ -113,7 +137,11 @@ impl Tools {
     }
 
     fn fixed(&self, name: &str) -> Option<&Arc<Tool>> {
-        self.tools.iter().find(|tool| tool.listing.name == name)
+        self.all_fixed().iter().find(|tool| tool.listing.name == name)
+    }
+
+    fn all_fixed(&self) -> &[Arc<Tool>] {
+        self.team.get().map_or(&self.tools, |team| team)
     }
 
     fn listed(&self, is_shown: impl Fn(&Tool) -> bool) -> Vec<Listing> {
@@ -124,7 +152,7 @@ impl Tools {
             |tool: &Arc<Tool>| (tool.is_listed() && is_shown(tool)).then(|| tool.listing.clone());
         let sourced = self.source.iter().flat_map(|source| source.tools()).filter(is_free);
         let own = own_calls::listings().iter().cloned();
-        self.tools
+        self.all_fixed()
             .iter()
             .filter_map(show)
             .chain(own)

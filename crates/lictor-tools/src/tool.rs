@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use crate::dispatch::USUAL_WAIT;
 use crate::schema::Schema;
 use crate::{Reply, arguments};
 
@@ -87,6 +89,9 @@ pub struct Tool {
     shown: Shown,
     /// For arguments that no Rust type checks.
     schema: Option<Schema>,
+    /// The argument that says how many seconds a call may wait.
+    wait_argument: Option<&'static str>,
+    pub(crate) is_transactional: bool,
     pub(crate) run: Run,
 }
 
@@ -115,6 +120,7 @@ impl Tool {
     }
 
     /// As [`new`](Self::new), for a request that its client can cancel.
+    #[doc(hidden)]
     pub fn observed<C, Args>(
         name: &'static str,
         description: &'static str,
@@ -129,10 +135,11 @@ impl Tool {
             arguments::parse(name, args).map(|args| request(args, observer))
         });
         let listing = Listing::of::<Args>(name, description);
-        Self { listing, shown: Shown::ForActions(Vec::new()), schema: None, run }
+        Self::of(listing, Shown::ForActions(Vec::new()), None, run)
     }
 
     /// A tool whose arguments are checked against the listing's schema. Every call needs `needs`.
+    #[doc(hidden)]
     pub fn dynamic<C: Guardable<Response: Serialize>>(
         listing: Listing,
         service: &Guarded<C>,
@@ -141,22 +148,22 @@ impl Tool {
     ) -> Self {
         let (schema, shown) = (Some(Schema::new(&listing.input_schema)), Shown::For(needs));
         let run = run(service, move |args, observer| Ok(request(args.clone(), observer)));
-        Self { listing, shown, schema, run }
+        Self::of(listing, shown, schema, run)
     }
 
     /// A tool that a door calls for a request of its own protocol, and that no agent is shown.
+    #[doc(hidden)]
     pub fn unlisted<C: Guardable<Response: Serialize>>(
         name: &str,
         service: &Guarded<C>,
         request: impl Fn(Value, Observer) -> C::Request + Send + Sync + 'static,
     ) -> Self {
         let run = run(service, move |args, observer| Ok(request(args.clone(), observer)));
-        Self {
-            listing: Listing::new(name, "", Value::Null),
-            shown: Shown::Never,
-            schema: None,
-            run,
-        }
+        Self::of(Listing::new(name, "", Value::Null), Shown::Never, None, run)
+    }
+
+    fn of(listing: Listing, shown: Shown, schema: Option<Schema>, run: Run) -> Self {
+        Self { listing, shown, schema, wait_argument: None, is_transactional: false, run }
     }
 
     /// Every call needs one of `actions`, so the tool is not listed where no rule could allow any.
@@ -175,7 +182,36 @@ impl Tool {
         self
     }
 
+    /// Promises that a call's only effect is one [`Transaction`](crate::Transaction). The host then
+    /// finds out by itself what became of a call that a crash cut short.
+    #[must_use]
+    pub fn transactional(mut self) -> Self {
+        self.is_transactional = true;
+        self
+    }
+
+    /// Tells clients that it passes on what a person said.
+    #[must_use]
+    pub fn carries_an_answer(mut self) -> Self {
+        self.listing.human_input = true;
+        self
+    }
+
+    /// Names the argument in which a caller gives the seconds that the service may wait. The doors
+    /// then wait that much longer, up to five minutes, before they answer `running`.
+    #[must_use]
+    pub fn waits_for(mut self, argument: &'static str) -> Self {
+        self.wait_argument = Some(argument);
+        self
+    }
+
+    pub(crate) fn wait_in(&self, arguments: &Value) -> Option<Duration> {
+        let seconds = arguments.get(self.wait_argument?)?.as_f64()?;
+        Some(Duration::try_from_secs_f64(seconds).ok()?.saturating_add(USUAL_WAIT))
+    }
+
     /// How it is shown.
+    #[doc(hidden)]
     pub fn listing(&self) -> &Listing {
         &self.listing
     }
@@ -201,6 +237,12 @@ impl Tool {
         schema.check(arguments).map_err(|faults| {
             Refusal::invalid(format!("The arguments of {} are wrong. {faults}", self.listing.name))
         })
+    }
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Tool").field(&self.listing.name).finish()
     }
 }
 

@@ -31,8 +31,8 @@
 //! Only what goes through a guarded service is guarded. Code in the same process that opens its own
 //! files or sockets is not.
 //!
-//! The features `fs`, `http`, `model` and `sqlite` each add the module of that name, and are on by
-//! default.
+//! The features `fs`, `host`, `http`, `model` and `sqlite` each add the module of that name. All but
+//! `host` are on by default.
 
 pub use lictor_core::store::{Page, Store, StoreError};
 pub use lictor_core::{
@@ -58,6 +58,15 @@ pub mod fs {
         DirEntry, Encoding, FileKind, FileOperation, FilePage, FileRequest, FileResponse, Files,
         Listing, SearchMatch, SearchResults, Workspace,
     };
+}
+
+/// Your own tools, behind the doors of the reference host: REST, MCP, approvals, events and the
+/// console.
+#[cfg(feature = "host")]
+pub mod host {
+    pub use lictor_core::CallState;
+    pub use lictor_host::{OwnHost as Host, OwnHostBuilder as HostBuilder, StartError};
+    pub use lictor_tools::{Asked, Books, PersonsAnswer, Record, StoredCall, Tool, Transaction};
 }
 
 /// An HTTP client, with credentials that its callers never hold.
@@ -91,6 +100,6 @@ pub mod sqlite {
 }
 
 /// Compiles and runs the code in the library guide.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "host"))]
 #[doc = include_str!("../guide.md")]
 struct Guide;

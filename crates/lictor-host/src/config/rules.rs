@@ -31,6 +31,8 @@ impl Config {
 #[derive(Clone, Debug)]
 pub(super) struct CheckedPolicy {
     ask_by_default: bool,
+    /// A team's own.
+    actions: Vec<String>,
     agents: Vec<String>,
     approvers: Vec<String>,
     outside_approvers: bool,
@@ -47,6 +49,7 @@ impl CheckedPolicy {
         let budgets = settings.budgets.iter().enumerate();
         let parts = Self {
             ask_by_default: matches!(settings.policy.default, Some(Word(Unmatched::Ask))),
+            actions: settings.policy.actions.clone(),
             agents: settings.agents.keys().cloned().collect(),
             approvers: approvers.map(|(name, _)| name.clone()).collect(),
             outside_approvers: settings.oidc.as_ref().is_some_and(|oidc| oidc.gives_approvers()),
@@ -87,6 +90,7 @@ impl CheckedPolicy {
 
     fn builder(&self) -> PolicyBuilder {
         let builder = Policy::builder().ask_by_default(self.ask_by_default);
+        let builder = self.actions.iter().cloned().fold(builder, PolicyBuilder::action);
         let builder = builder.agents(&self.agents).approvers(&self.approvers);
         let builder = builder.outside_approvers(self.outside_approvers);
         let rules = self.rules.iter().chain(&self.included.rules);
@@ -112,6 +116,9 @@ fn rule(written: &schema::Rule) -> Rule {
 }
 
 fn locate(error: &PolicyError, layers: &Layers) -> ConfigError {
+    if error.part == PolicyPart::Action {
+        return layers.mistake(&["policy", "actions", &error.index.to_string()], &error.message);
+    }
     let list = if error.part == PolicyPart::Budget { "budgets" } else { "rules" };
     let (index, item) = (error.index.to_string(), error.item.map(|item| item.to_string()));
     let key = Vec::from_iter([list, &index, error.field].into_iter().chain(item.as_deref()));

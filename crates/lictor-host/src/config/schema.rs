@@ -127,6 +127,8 @@ pub(super) struct Policy {
     pub(super) default: Option<Word<Unmatched>>,
     #[serde(default)]
     pub(super) include: Vec<super::include::Include>,
+    #[serde(default)]
+    pub(super) actions: Vec<String>,
 }
 
 /// What becomes of a call that no rule matches.

@@ -86,7 +86,7 @@ impl Intake {
             }
         }
         for call in calls {
-            if let Some(call) = outbox.wait(outbox.store().call(call, Detail::Bare)).await? {
+            if let Some(call) = outbox.wait(outbox.store().call(call, Detail::Outcome)).await? {
                 notices.extend(Notice::all_for(&call, &outbox.host, notifier));
             }
         }

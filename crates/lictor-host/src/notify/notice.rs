@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use jiff::SignedDuration;
 use lictor_core::{Call, CallId, CallState, Digest, Timestamp};
 use lictor_layers::parts::Insides;
-use lictor_tools::Questions;
+use lictor_tools::{Question, Questions};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -42,7 +42,7 @@ impl Notice {
                 let asks = Digest::of(json!(call.asks).to_string());
                 (Topic::Parked, format!("{asks:.16}"), deciders(call, host))
             }
-            CallState::NeedsInput => (Topic::Asked, seq, respondents(host)),
+            CallState::NeedsInput => (Topic::Asked, seq, respondents(call, host)),
             CallState::Unknown => (Topic::Unknown, seq, Vec::new()),
             _ => return Vec::new(),
         };
@@ -103,8 +103,11 @@ fn deciders(call: &Call, host: &Host) -> Vec<String> {
     people.into_iter().collect()
 }
 
-fn respondents(host: &Host) -> Vec<String> {
-    let current = host.current();
-    let people = current.identities.people().filter(|person| Questions::may_answer(person));
+fn respondents(call: &Call, host: &Host) -> Vec<String> {
+    let (current, question) = (host.current(), Question::of(call));
+    let people = current.identities.people().filter(|person| match &question {
+        Some(question) => question.admits(person),
+        None => Questions::may_answer(person),
+    });
     people.map(|person| person.name().to_owned()).collect()
 }

@@ -71,9 +71,9 @@ pub(super) async fn list(
     let current = host.current();
     let questions = current.tools.questions();
     let page = questions.waiting(params::query::<Cursor>(&uri)?.after).await?;
-    let has_link = Questions::may_answer(&person)
-        && current.identities.people().any(|one| one.name() == person.name());
+    let is_declared = current.identities.people().any(|one| one.name() == person.name());
     let present = |question: Question| {
+        let has_link = is_declared && question.admits(&person);
         let answer_url = questions.link(&question, Some(person.name())).filter(|_| has_link);
         let form = question.form()?;
         let Question { call_id, agent, tool, expires_at, inquiry } = question;

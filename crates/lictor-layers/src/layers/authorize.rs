@@ -118,6 +118,12 @@ enum Clearance {
 
 async fn clear<C: Guardable>(resolved: &mut Resolved<C>) -> Result<Clearance, Error> {
     let Resolved { request, capability, case } = resolved;
+    if let Some(objection) = case.description.objection.clone() {
+        return match judge::judge(case, Network::Public) {
+            Ok(_) => case.seen_or_refuse(objection).await.map(Clearance::Seen),
+            Err(refusal) => turn_away(case, refusal).await,
+        };
+    }
     let demands = match unchanged(case).and_then(|()| judge::judge(case, Network::Public)) {
         Ok(demands) => demands,
         Err(refusal) => return turn_away(case, refusal).await,

@@ -18,6 +18,7 @@ use crate::{Listing, Reply, Tools, arguments, own_calls};
 
 pub(crate) const ASK: &str = "ask_person";
 pub(crate) const RELAY: &str = "relay_answer";
+pub(super) const ADDRESSEE: &str = "lictor/for";
 const LONGEST_QUESTION: usize = 10_000;
 const MOST_CHOICES: usize = 50;
 
@@ -62,6 +63,13 @@ pub(crate) async fn ask(tools: &Tools, entry: Entry, args: &Value) -> Reply {
         }
         Err(error) => error.into(),
     }
+}
+
+/// The requests of an `ask_person` call that the host makes for an agent, and puts to one person.
+pub(crate) fn addressed(args: &Value, person: &str) -> Result<Value, Refusal> {
+    let mut requests = arguments::parse(ASK, args).and_then(requests)?;
+    requests["question"]["params"]["_meta"] = json!({ADDRESSEE: person});
+    Ok(requests)
 }
 
 fn requests(Ask { question, choices }: Ask) -> Result<Value, Refusal> {

@@ -101,7 +101,8 @@ async fn question(visit: &Visit, call: &Call) -> Markup {
     let name = visit.person.name();
     let declared = current.identities.people().find(|one| one.name() == name);
     let own = declared.filter(|one| Questions::may_answer(one)).map(|_| name);
-    let link = question.as_ref().and_then(|question| questions.link(question, own));
+    let theirs = question.as_ref().filter(|question| question.admits(&visit.person));
+    let link = theirs.and_then(|question| questions.link(question, own));
     html! {
         h2 { b { (show::text(&call.agent)) } " has a question" }
         p.meta {
@@ -112,7 +113,7 @@ async fn question(visit: &Visit, call: &Call) -> Markup {
         @match question.and_then(|question| question.form()) {
             Some(form) => {
                 blockquote dir="auto" { (room.text(&form.question)) }
-                @if let Some(link) = link.filter(|_| Questions::may_answer(&visit.person)) {
+                @if let Some(link) = link {
                     div.controls { a.button.primary href=(link) { "Answer" } }
                 }
             },
