@@ -85,6 +85,8 @@ pub(crate) enum Command {
     Notify(crate::commands::Notify),
     /// Export, verify, sign or report on the journal, and erase its payloads
     Audit(crate::commands::Audit),
+    /// Run the sample purchasing gate, with demo data
+    Purchasing(lictor_purchasing::Settings),
     /// Demonstrate the controls: on this binary, on a deployment, or your own on your policy
     Accept(crate::commands::Accept),
 }

@@ -16,6 +16,7 @@ mod notify;
 mod passkeys;
 mod policy;
 mod proxy;
+mod purchasing;
 mod questions;
 mod run;
 mod score;
@@ -70,6 +71,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Notify(command) => notify::run(&source, command).await,
         Command::Passkeys(action) => passkeys::run(&source, action).await,
         Command::Audit(audit) => audit::run(&source, audit).await,
+        Command::Purchasing(settings) => purchasing::run(settings).await,
         Command::Accept(accept) => accept::run(&source, accept).await,
     }
 }
