@@ -25,6 +25,7 @@ pub(crate) mod models;
 mod notifications;
 mod own_host;
 pub(crate) mod proxy;
+pub(crate) mod purchasing;
 mod questions;
 pub(crate) mod runs;
 mod sandbox;

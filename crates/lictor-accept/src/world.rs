@@ -62,6 +62,7 @@ pub(crate) struct World {
     pub(crate) connections: Vec<TcpStream>,
     pub(crate) store_lock: Option<rusqlite::Connection>,
     pub(crate) proxy: crate::steps::proxy::ProxyScene,
+    pub(crate) purchasing: crate::steps::purchasing::Scene,
     pub(crate) receivers: crate::stage::receivers::Receivers,
     pub(crate) run: crate::steps::runs::RunScene,
     mocks: HashMap<String, Mock>,
