@@ -57,7 +57,8 @@ impl Intake {
         state: CallState,
     ) -> Result<Progress, StoreError> {
         let (state, after) = (Some(state), self.after);
-        let filter = CallFilter { state, after, limit: PAGE, ..CallFilter::default() };
+        let detail = Detail::Outcome;
+        let filter = CallFilter { state, after, limit: PAGE, detail, ..CallFilter::default() };
         let page = outbox.wait(outbox.store().calls(filter)).await?;
         let notices = |call| Notice::all_for(call, &outbox.host, &outbox.receiver.config);
         let notices = Vec::from_iter(page.items.iter().flat_map(notices));
