@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "tests")]
 
 mod approved;
+mod books;
 mod dispatch;
 mod own_calls;
 mod post;
