@@ -6,7 +6,7 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from . import documents, isolation, page, sdks, trial
+from . import documents, isolation, page, purchasing, sdks, trial
 from .places import LOGS, PAGE
 from .runtimes import RUNTIMES
 
@@ -31,11 +31,14 @@ def main() -> int:
         for result in pool.map(trial.run, chosen):
             results.append(result)
             passes.append(_report(result.runtime.title, result.complaints()))
+        bought = purchasing.run(chosen, pool) if chosen else {}
+    passes += [_report(f"{one.title}, purchasing", faults) for one, faults in bought.items()]
     if "sdks" in (options.only or folders):
         of_sdks = sdks.run()
         passes.append(_report(f"The providers' SDKs ({len(of_sdks.cases)} tests)", of_sdks.faults))
         if not options.only:
-            passes.append(_report(PAGE.name, _check_page(results, of_sdks.table(), options.write)))
+            new = page.updated(PAGE.read_text(), results, bought, of_sdks.table())
+            passes.append(_report(PAGE.name, _check_page(new, options.write)))
 
     if not all(passes):
         print(f"The logs are in {LOGS}.")
@@ -43,9 +46,8 @@ def main() -> int:
     return 0 if all(passes) else 1
 
 
-def _check_page(results: list[trial.Result], sdk_table: str, write: bool) -> list[str]:
+def _check_page(new: str, write: bool) -> list[str]:
     old = PAGE.read_text()
-    new = page.updated(old, results, sdk_table)
     if write:
         PAGE.write_text(new)
     elif new != old:

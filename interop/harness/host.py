@@ -56,10 +56,18 @@ def running(world: World, shop: str, log: Path) -> AbstractContextManager[Host]:
 @contextmanager
 def serving(config: Path, log: Path) -> Iterator[Host]:
     agent_token, person_token = secrets.token_hex(24), secrets.token_hex(24)
+    tokens = {"AGENT_TOKEN": agent_token, "PERSON_TOKEN": person_token}
+    with listening(["serve", "--config", config], tokens, log) as url:
+        yield Host(url, agent_token, person_token, config)
+
+
+@contextmanager
+def listening(arguments: list[str | Path], environment: dict[str, str], log: Path) -> Iterator[str]:
+    """Runs a command that serves, and yields its address."""
     with log.open("w") as errors:
         process = subprocess.Popen(
-            [LICTOR, "serve", "--config", config],
-            env={"AGENT_TOKEN": agent_token, "PERSON_TOKEN": person_token},
+            [LICTOR, *arguments],
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=errors,
@@ -70,7 +78,7 @@ def serving(config: Path, log: Path) -> Iterator[Host]:
         line = output.readline() if output and select.select([output], [], [], PATIENCE)[0] else ""
         if not line.startswith("listening on "):
             raise RuntimeError(f"the host did not start:\n{log.read_text()}")
-        yield Host(line.split()[-1], agent_token, person_token, config)
+        yield line.split()[-1]
     finally:
         process.terminate()
         try:

@@ -5,17 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from . import script
+from .conversation import Conversation, Move
 from .loopback import Request, Response
 from .providers import PROVIDERS
 
 
 class ScriptedModel:
-    def __init__(self, log: Path, on_turn: Callable[[script.Reading], None]) -> None:
+    def __init__(self, log: Path, move: Callable[[Conversation], Move]) -> None:
         self.api = "none"
-        self.last_reading = script.Reading(stuck="the runtime never offered the model a tool")
         self._log = log
-        self._on_turn = on_turn
+        self._move = move
 
     def answer(self, request: Request) -> Response:
         path = urlsplit(request.path).path
@@ -28,6 +27,5 @@ class ScriptedModel:
             return provider.write(body, "I was offered no tools.")
 
         self._log.write_text(json.dumps(body, indent=2))
-        self.api, self.last_reading = provider.title, script.read(conversation)
-        self._on_turn(self.last_reading)
-        return provider.write(body, self.last_reading.next_move)
+        self.api = provider.title
+        return provider.write(body, self._move(conversation))

@@ -9,10 +9,11 @@ from .script import Step
 from .trial import Result
 
 
-def updated(page: str, results: list[Result], sdks: str) -> str:
+def updated(page: str, results: list[Result], bought: dict[Runtime, list[str]], sdks: str) -> str:
     """The page with new text between each pair of markers."""
     snippets = "\n\n".join(_snippet(result.runtime) for result in results)
-    for name, text in {"results": _table(results), "sdks": sdks, "snippets": snippets}.items():
+    table = _table(results, bought)
+    for name, text in {"results": table, "sdks": sdks, "snippets": snippets}.items():
         start, end = f"<!-- generated: {name} -->", f"<!-- end: {name} -->"
         found = re.search(f"{start}.*?{end}", page, re.DOTALL)
         if found is None:
@@ -21,9 +22,11 @@ def updated(page: str, results: list[Result], sdks: str) -> str:
     return page
 
 
-def _table(results: list[Result]) -> str:
+def _table(results: list[Result], bought: dict[Runtime, list[str]]) -> str:
     heads = ["Runtime", "Version", "Door", "Model API", *(step.value for step in Step)]
-    rows = [f"| {' | '.join(cells)} |" for cells in [heads, *map(_cells, results)]]
+    heads.append("Purchasing")
+    lines = [[*_cells(one), "FAIL" if bought[one.runtime] else "pass"] for one in results]
+    rows = [f"| {' | '.join(cells)} |" for cells in [heads, *lines]]
     rows.insert(1, "|---" * len(heads) + "|")
     upstream = (
         f"The upstream is `{UPSTREAM_PACKAGE}` {npm_version(UPSTREAM_PACKAGE)}, as published."

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from .conversation import Conversation, Move, ToolCall
+from .conversation import Conversation, Move, OfferedTool, ToolCall
 
 FINAL_ANSWER = "The errands are done."
 ERRAND_HEADER, ERRAND = "X-Errand", "look-up"
@@ -78,6 +78,12 @@ def call_id_in(result: str) -> str | None:
     return found[1] if found else None
 
 
+def offered(name: str, conversation: Conversation) -> OfferedTool | None:
+    """The host's tool of this name, to which the runtime may have added a prefix."""
+    pattern = rf"(.+(-|__))?{name}"
+    return next((one for one in conversation.tools if re.fullmatch(pattern, one.name)), None)
+
+
 def _errands(conversation: Conversation) -> Moves:
     places = re.search(r"shop is at <(.+?)> and the archive is in <(.+?)>", conversation.prompt)
     if not places:
@@ -115,9 +121,8 @@ def _see_through(step: Step, tool: str, arguments: dict[str, Any]) -> Moves:
 
 
 def _as_offered(call: ToolCall, conversation: Conversation) -> ToolCall:
-    """The call under the name that the runtime gave the tool, which may have a prefix."""
-    pattern = rf"(.+(-|__))?{call.name}"
-    tool = next((one for one in conversation.tools if re.fullmatch(pattern, one.name)), None)
+    """The call under the name that the runtime gave the tool."""
+    tool = offered(call.name, conversation)
     if tool is None:
         raise Stuck(f"{call.name} is not among {[one.name for one in conversation.tools]}")
     if not tool.description:
