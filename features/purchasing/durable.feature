@@ -24,6 +24,16 @@ Feature: Orders outlive the gate's process, and are placed once
       Then 1 of the answers is "completed"
       And harbour's week shows 120 eur spent and 0 held
 
+    @PUR-50
+    Scenario: An order that was withdrawn is not placed again, or said to be placed
+      Given the purchasing gate starts
+      And harbour's agent orders 100 L of "oat-milk"
+      And harbour's agent withdraws the order
+      When harbour's agent places the order
+      Then the answer is "refused: invalid_arguments"
+      And the answer mentions "was withdrawn"
+      And harbour's week shows 0 eur spent and 0 held
+
   Rule: Quotes, concerns and waiting orders survive a crash
 
     @PUR-46
@@ -43,7 +53,7 @@ Feature: Orders outlive the gate's process, and are placed once
       And the gate's journal has "place_order" as "parked, decided, opened, closed"
 
     @PUR-47
-    Scenario: An order that nobody decided in time frees its hold, and can be placed again
+    Scenario: An order that nobody decided in time frees its hold, and is back with its agent
       Given the purchasing gate starts
       And harbour's agent has a quote for 1000 L of "oat-milk"
       And the purchasing gate is reloaded with "1s" in place of "24h"

@@ -54,10 +54,11 @@ Feature: A kitchen's agent orders only what the seller quoted
       And the answer mentions "<fix>"
 
       Examples:
-        | arguments                                                                                | fix           |
-        | {"product": "milk", "quantity": 100}                                                     | find_products |
-        | {"product": "oat-milk", "quantity": 0}                                                   | from 1 to     |
-        | {"product": "oat-milk", "quantity": 100, "deliver_on": "{day 0}"}                        | a day from    |
+        | arguments                                                                                  | fix           |
+        | {"product": "milk", "quantity": 100}                                                       | find_products |
+        | {"product": "oat-milk", "quantity": 1.5}                                                   | whole number  |
+        | {"product": "oat-milk", "quantity": 0}                                                     | from 1 to     |
+        | {"product": "oat-milk", "quantity": 100, "deliver_on": "{day 0}"}                          | a day from    |
         | {"product": "oat-milk", "quantity": 100, "deliver_on": "{day 7}", "deliver_by": "{day 7}"} | not both      |
 
   Rule: deliver_on is an exact day, and deliver_by a latest one
@@ -132,12 +133,12 @@ Feature: A kitchen's agent orders only what the seller quoted
       And the gate's journal has "place_order" as "refused"
 
       Examples:
-        | first                                | then                                                                    | why                           |
-        | needs 1000 L of "oat-milk" on day 7  | harbour's agent chooses "oat-milk"                                      | an answer is still needed     |
-        | needs 100 L of "oat-milk" on day 7   | harbour's agent gets a quote for the order                              | no option is chosen           |
-        | needs 100 L of "oat-milk" on day 7   | harbour's agent chooses "oat-milk"                                      | none has been given yet       |
-        | has a quote for 100 L of "oat-milk"  | harbour's agent chooses "soy-milk"                                      | the request has changed       |
-        | has a quote for 100 L of "oat-milk"  | in the purchasing gate's store, the quoted "total" is changed to "1.00" | the stored one does not match |
+        | first                               | then                                                                    | why                           |
+        | needs 1000 L of "oat-milk" on day 7 | harbour's agent chooses "oat-milk"                                      | an answer is still needed     |
+        | needs 100 L of "oat-milk" on day 7  | harbour's agent gets a quote for the order                              | no option is chosen           |
+        | needs 100 L of "oat-milk" on day 7  | harbour's agent chooses "oat-milk"                                      | none has been given yet       |
+        | has a quote for 100 L of "oat-milk" | harbour's agent chooses "soy-milk"                                      | the request has changed       |
+        | has a quote for 100 L of "oat-milk" | in the purchasing gate's store, the quoted "total" is changed to "1.00" | the stored one does not match |
 
     @PUR-11
     Scenario: An expired quote is not ordered from

@@ -7,6 +7,17 @@ use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+/// Rust's names for numbers, which mean nothing to a model.
+const NUMBERS: [(&str, &str); 7] = [
+    ("u8", "expected a whole number from 0 to 255"),
+    ("u16", "expected a whole number from 0 to 65535"),
+    ("u32", "expected a whole number from 0 to 4294967295"),
+    ("u64", "expected a whole number from 0"),
+    ("i32", "expected a whole number"),
+    ("i64", "expected a whole number"),
+    ("f64", "expected a number"),
+];
+
 /// A flat schema with one type a field, which is all that some runtimes can import.
 pub(crate) fn schema<Args: JsonSchema>() -> Value {
     let mut settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(simplify));
@@ -35,7 +46,9 @@ pub(crate) fn parse<Args: DeserializeOwned>(
     require_object(tool, arguments)?;
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         let (field, cause) = (error.path().to_string(), error.inner().to_string());
-        let cause = cause.replace("u64", "a whole number from 0").replace("f64", "a number");
+        let plain =
+            |cause: String, (name, words)| cause.replace(&format!("expected {name}"), words);
+        let cause = NUMBERS.into_iter().fold(cause, plain);
         Refusal::invalid(if field == "." || cause.starts_with("unknown field") {
             format!("The arguments of {tool} are wrong: {cause}.")
         } else {

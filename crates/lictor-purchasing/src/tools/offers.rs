@@ -77,6 +77,7 @@ impl Step for AcceptOffer {
                     (proposal(self, &request.id, order, terms), terms.clone());
                 (description.key(key), Ok((loaded, terms)))
             }
+            Err(refusal) if request.is_withdrawn => (about(self, &loaded), Err(refusal)),
             Err(refusal) => (about(self, &loaded).key(key), Err(refusal)),
         })
     }

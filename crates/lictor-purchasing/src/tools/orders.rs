@@ -33,7 +33,12 @@ impl Step for PlaceOrder {
         let loaded = Loaded::of(gate, kitchen, &self.request_id).await?;
         let request = &loaded.record.value;
         let key = kitchen.key(format_args!("order {} {}", request.id, request.quotes_given));
-        let description = about(self, &loaded).key(key);
+        // Once the order has changed, its first outcome would mislead.
+        let is_amended = request.order.as_ref().is_some_and(|order| order.revision > 1);
+        let description = match about(self, &loaded) {
+            description if request.is_withdrawn || is_amended => description,
+            description => description.key(key),
+        };
         Ok(match orderable(loaded.standing(gate), call.is_approved()) {
             Ok(terms) => {
                 let description = description.facts(facts(request, &terms));

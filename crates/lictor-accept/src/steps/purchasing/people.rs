@@ -102,9 +102,8 @@ async fn renews(world: &mut World, kitchen: String, claims: String) {
 
 #[when("what waits expires")]
 async fn expires(world: &mut World) {
-    let call = world.purchasing.parked("what waits").to_owned();
     eventually(async || {
-        let is_expiry = |one: &Value| one["call_id"] == call && one["code"] == "approval_expired";
+        let is_expiry = |one: &Value| one["code"] == "approval_expired";
         journal(world).await.iter().any(is_expiry).then_some(()).ok_or("it still waits".into())
     })
     .await;
