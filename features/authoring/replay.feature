@@ -26,6 +26,15 @@ Feature: A new policy can be tried on past calls
       But the output does not mention "short.txt"
       And the file "docs/a.txt" does not exist
 
+    @WRI-17 @needs-sandbox
+    Scenario: The operator's own command needs no rule under the draft either
+      Given someone runs `lictor run --agent coder -- true`
+      And the draft "new.toml" is the configuration with these rules in place of its own:
+        | id  | effect | actions  | resources |
+        | all | allow  | fs:write | **        |
+      When someone runs `lictor policy replay new.toml`
+      Then the output mentions "1 call: 0 decided otherwise, 1 unchanged"
+
     @WRI-13
     Scenario: An approved call counts once, under the draft's ceiling, and nothing of the draft runs
       Given the rules:

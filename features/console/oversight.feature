@@ -77,6 +77,14 @@ Feature: The console shows the books, and takes back what was given
       Then the console shows "agent:coder 2 of 5 calls spent 3 left"
       And the console shows "2 calls in 24 hours"
 
+    @CON-27
+    Scenario: A mandate's own budget is shown too
+      Given someone gives planner a mandate for "fs:* **", with the budget "5 calls"
+      And planner writes "hello" to "notes/a.md"
+      And audrey signs in to the console
+      When audrey opens "/console/budgets" in a browser
+      Then the console shows "1 of 5 calls spent 4 left"
+
     @CON-24
     Scenario Outline: A search of the journal by <what> finds only what matches
       Given coder writes "hello" to "notes/100%.md"

@@ -184,6 +184,10 @@ Feature: A mandate admits its holder to what it names, until it ends
         | "fs:read **", with the budget "5 usd"   | would count model:call  |
         | "fs:read **", with the claim "limit:=x" | NAME=VALUE              |
 
+      Examples: A budget that would limit nothing
+        | terms                                                                | fix                |
+        | "model:call fast", with the budget "unit=usd limit=1 resources=fsat" | it allows ["fast"] |
+
     @MAN-12
     Scenario Outline: The issuer is barred from approving, down to a sub-agent's calls
       Given the rules:

@@ -125,6 +125,14 @@ Feature: Any command can be run under an agent's rules, with no real secret insi
       And "sesame-4711" is in no answer, log, trace or stored byte
       And nobody's token is in any answer, log, trace or stored byte
 
+    @CRN-34
+    Scenario: A run does not pretend to be held to a mandate
+      Given the host's variable LICTOR_TOKEN is "lictor_mandate_for-a-job"
+      When someone runs `lictor run --agent coder -- touch out/ran`
+      Then the command exits with status 2
+      And the output mentions "holds a mandate"
+      And the file "out/ran" does not exist
+
     @CRN-8
     Scenario: A token cannot be passed on by name
       When someone runs `lictor run --agent coder --env TOKEN_OF_ALICE -- touch out/ran`

@@ -91,3 +91,24 @@ Feature: Everyday tools work inside the sandbox
       Examples:
         | provider |
         | landlock |
+
+  Rule: Protecting a repository's own name, settings and hooks does not stop git
+
+    @SBX-16 @needs-git @needs-bubblewrap
+    Scenario Outline: With those three protected, `<line>` has <result>
+      Given the rules:
+        | id    | effect | actions             | resources | except                           |
+        | read  | allow  | fs:read, proc:spawn | **        |                                  |
+        | write | allow  | fs:write            | **        | .git, .git/config, .git/hooks/** |
+      And the workspace is a git clone with one commit
+      And the file "notes" holds "hello"
+      When coder runs the line `<line>`
+      Then the agent's command <result>
+      And outside the sandbox, `git rev-list --count HEAD` prints "<commits>"
+
+      Examples:
+        | line                               | result    | commits |
+        | git add . && git commit -qm second | succeeded | 2       |
+        | mv .git elsewhere                  | failed    | 1       |
+        | git config core.fsmonitor notes    | failed    | 1       |
+        | cp notes .git/hooks/pre-commit     | failed    | 1       |

@@ -65,6 +65,7 @@ impl Order {
     /// Runs the command on this process's standard streams, and gives the status to exit with.
     pub async fn carry_out(self, source: Source, mut config: Config) -> Result<u8, HostError> {
         let (surroundings, voice) = (Surroundings::of_process()?, Voice::default());
+        environment::refuse_a_mandate(&surroundings)?;
         let (watch, named) = (Watch::begin(&config), source.file.is_some());
         Network::look_ahead(&config);
         quieten(&mut config, &surroundings);

@@ -102,6 +102,9 @@ pub async fn replay(
             let Some(then) = policies.decision(&record) else {
                 return replay.not_about_rules += count;
             };
+            if then.by == "host-operator" {
+                return replay.unchanged += count;
+            }
             match judge(&record, &then, config, &policy) {
                 Ok(now) => replay.compare(&record, then, now, examples),
                 Err(why) => *replay.unjudged.entry(why).or_default() += count,

@@ -6,7 +6,8 @@ use std::ffi::OsStr;
 use lictor_core::sabotage;
 
 use super::Run;
-use crate::HostError;
+use crate::config::Surroundings;
+use crate::{HostError, MANDATE_PREFIX};
 
 /// These, and `LC_*`, say how to write for this terminal and this reader.
 const PASSED: &str = "CLICOLOR CLICOLOR_FORCE COLORFGBG COLORTERM COLUMNS FORCE_COLOR LANG \
@@ -60,4 +61,15 @@ pub(super) fn add(env: &mut BTreeMap<String, String>, run: &Run) -> Result<(), H
         }
     }
     Ok(())
+}
+
+/// Whoever sets one expects it to narrow the run, which has all of its agent's permissions.
+pub(super) fn refuse_a_mandate(surroundings: &Surroundings) -> Result<(), HostError> {
+    let token = surroundings.variables.get(OsStr::new("LICTOR_TOKEN"));
+    if !token.and_then(|token| token.to_str()).is_some_and(|it| it.starts_with(MANDATE_PREFIX)) {
+        return Ok(());
+    }
+    let why = "LICTOR_TOKEN holds a mandate, and a run cannot be held to one; unset it, and narrow \
+        the run with an agent of its own, or a budget with per = \"run\"";
+    Err(HostError::Unfit(why.into()))
 }

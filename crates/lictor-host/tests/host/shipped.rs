@@ -47,6 +47,7 @@ fn the_default_allows_only_ordinary_reads() {
     for path in SECRET_LOOKING {
         assert_eq!(verdict(&config, Action::FS_READ, path), "ask", "{path}");
     }
+    assert_eq!(verdict(&config, Action::FS_READ, ".venv/lib/certifi/cacert.pem"), "allow");
     assert_eq!(verdict(&config, Action::HTTP_READ, "https://example.com/"), "ask");
 }
 

@@ -88,6 +88,9 @@ impl<'s> Walk<'s> {
             self.snapshot.write_only =
                 around.is_none_or(|around| around == own).then(|| path.into());
         }
+        if own == Access::Read && around == Some(Access::Write) && self.opens_pinned(path, at)? {
+            return Ok(());
+        }
         if at.below().is_none_or(|below| below.min(self.most) != own) {
             match self.list(path)? {
                 Some(entries) => self.children(path, at, own, &entries)?,
@@ -103,6 +106,18 @@ impl<'s> Walk<'s> {
             }
         }
         Ok(())
+    }
+
+    /// Opens a directory whose contents may be written though its own name may not, as `.git` often
+    /// is. That takes a protected path inside, which keeps it from being moved or removed.
+    fn opens_pinned(&mut self, path: &Path, at: &Standing) -> Result<bool, Refusal> {
+        if !at.write.at_any_other().allows_tree() {
+            return Ok(false);
+        }
+        let Some(entries) = self.list(path)? else { return Ok(false) };
+        self.children(path, at, Access::Write, &entries)?;
+        let inside = self.snapshot.entries.range(path.to_path_buf()..).next();
+        Ok(inside.is_some_and(|(first, _)| first.starts_with(path)))
     }
 
     fn list(&mut self, path: &Path) -> Result<Option<Vec<(OsString, FileType)>>, Refusal> {

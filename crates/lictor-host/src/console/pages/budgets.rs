@@ -17,7 +17,10 @@ const MOST_SPENDING: usize = 50_000;
 pub(in crate::console) async fn show(visit: Visit) -> Reply {
     let (now, is_month) = (visit.store().now(), visit.field("over") == Some("month"));
     let span = if is_month { Span::month(now) } else { Span::day(now) };
-    let mut balances = visit.host.kernel.desk().balances(None).await?;
+    let desk = visit.host.kernel.desk();
+    let (mut balances, of_mandates) =
+        (desk.balances(None).await?, desk.mandate_balances(None).await?);
+    balances.extend(of_mandates.items);
     balances.sort_by(|one, other| {
         (&one.id, one.unit.as_str())
             .cmp(&(&other.id, other.unit.as_str()))
@@ -49,6 +52,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Reply {
                 }
             }
         }
+        @if of_mandates.next.is_some() { p.faint { "Older mandates have budgets too, which " code { "lictor budgets" } " lists." } }
         @if budgets.len() > MOST_BUDGETS { p.faint { "And " (budgets.len() - MOST_BUDGETS) " more, which " code { "lictor budgets" } " lists." } }
     };
     layout::framed(&visit, "Budgets", body).await

@@ -52,7 +52,7 @@ struct BudgetTerms {
 impl Terms {
     pub(super) fn checked(self, policy: &Policy) -> Result<MandateTerms, String> {
         let allowed = policy.actions_in(&self.allow)?;
-        let mut terms = MandateTerms::allowing(self.allow);
+        let mut terms = MandateTerms::allowing(self.allow.clone());
         if let Some(text) = self.expires {
             let lasts = humantime::parse_duration(text.trim()).ok().filter(|time| *time <= LONGEST);
             let fix =
@@ -60,7 +60,7 @@ impl Terms {
             terms = terms.lasting(lasts.ok_or(fix)?);
         }
         for budget in self.budgets {
-            terms = terms.budget(budget.checked(&allowed)?);
+            terms = terms.budget(budget.checked(&allowed, &self.allow)?);
         }
         terms = self.holder.into_iter().fold(terms, MandateTerms::holder);
         Ok(self.claims.into_iter().fold(terms, |terms, (name, value)| terms.claim(name, value)))
@@ -68,7 +68,7 @@ impl Terms {
 }
 
 impl BudgetTerms {
-    fn checked(self, allowed: &[Action]) -> Result<Budget, String> {
+    fn checked(self, allowed: &[Action], ceiling: &[String]) -> Result<Budget, String> {
         let Self { id, unit, limit, actions, resources, window, amount } = self;
         let limit = match limit {
             Value::String(text) => Decimal::from_str_exact(text.trim()).ok(),
@@ -78,6 +78,9 @@ impl BudgetTerms {
             .ok_or("write a budget's limit with no symbol or comma, such as 100 or \"5.00\"")?;
         let actions =
             actions.map_or_else(|| usual_actions(&unit, amount.is_some(), allowed), Ok)?;
+        if actions.iter().all(|action| action.starts_with("model:")) {
+            resources.iter().flatten().try_for_each(|seat| check_seat(seat, ceiling))?;
+        }
         let id = id.unwrap_or_else(|| match serde_json::json!(window).as_str() {
             Some(window) => format!("mandate-{unit}-per-{window}"),
             None => format!("mandate-{unit}"),
@@ -102,4 +105,20 @@ fn usual_actions(unit: &Unit, has_amount: bool, allowed: &[Action]) -> Result<Ve
              actions and an amount, such as args.total, or count calls"
         )
     })
+}
+
+/// A budget on a misspelt seat would limit nothing.
+fn check_seat(seat: &str, ceiling: &[String]) -> Result<(), String> {
+    let is_pattern = |text: &str| text.contains(['*', '?', '[', '{']);
+    let entries = ceiling.iter().filter_map(|entry| entry.trim().split_once(char::is_whitespace));
+    let of_models = entries.filter(|(action, _)| {
+        action.starts_with("model:") || is_pattern(action) && !action.contains(':')
+    });
+    let seats = Vec::from_iter(of_models.map(|(_, seats)| seats.trim()));
+    if is_pattern(seat) || seats.iter().any(|one| *one == seat || is_pattern(one)) {
+        return Ok(());
+    }
+    Err(format!(
+        "this budget is on the seat {seat:?}, which the mandate does not allow; it allows {seats:?}"
+    ))
 }
