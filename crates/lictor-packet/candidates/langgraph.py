@@ -1,0 +1,1 @@
+../../../interop/packet/agent.py
