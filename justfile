@@ -3,7 +3,7 @@ default:
     @just --list
 
 # Everything that CI checks.
-ci: lint test examples docs bench-quick guards conformance interop-lint interop page everyday
+ci: lint test examples docs bench-quick guards conformance interop-lint interop packet page everyday
 
 # The tests and the specification.
 test:
@@ -42,6 +42,10 @@ bench-quick: build
 # Agent runtimes against the real binary. `--write` updates docs/runtimes.md; `--only NAME` runs one.
 interop *flags: interop-binary
     cd interop && ../target/interop/python/harness/bin/python -B -m harness {{ flags }}
+
+# The acceptance packet against each shipped candidate, held to the table in docs/packet.md.
+packet: interop-binary
+    cd interop && ../target/interop/python/harness/bin/python -B -m packet.check
 
 # The answer page and the console in Chromium. Screenshots go to target/interop/logs.
 page: interop-binary

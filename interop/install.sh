@@ -38,7 +38,7 @@ install_node() {
 
 # One environment each, since the runtimes want different major versions of `mcp`.
 install_python() {
-  for requirements in {harness,live,sdks}/requirements.txt runtimes/*/requirements.txt; do
+  for requirements in {harness,live,packet,sdks}/requirements.txt runtimes/*/requirements.txt; do
     environment="$home/python/$(basename "$(dirname "$requirements")")"
     [[ -x $environment/bin/python ]] || bounded uv venv --quiet --clear --python 3.11 "$environment"
     bounded uv pip sync --quiet --python "$environment" "$requirements"

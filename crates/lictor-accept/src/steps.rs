@@ -24,6 +24,7 @@ mod mcp;
 pub(crate) mod models;
 mod notifications;
 mod own_host;
+mod packet;
 pub(crate) mod proxy;
 pub(crate) mod purchasing;
 mod questions;

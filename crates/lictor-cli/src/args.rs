@@ -87,6 +87,9 @@ pub(crate) enum Command {
     Audit(crate::commands::Audit),
     /// Run the sample purchasing gate, with demo data
     Purchasing(lictor_purchasing::Settings),
+    /// Try an agent runtime on a fixed task, and compare the controls that runtimes show
+    #[command(subcommand)]
+    Packet(crate::commands::Packet),
     /// Demonstrate the controls: on this binary, on a deployment, or your own on your policy
     Accept(crate::commands::Accept),
 }

@@ -13,6 +13,7 @@ mod explain;
 mod mandate;
 mod mcp;
 mod notify;
+mod packet;
 mod passkeys;
 mod policy;
 mod proxy;
@@ -32,6 +33,7 @@ pub(crate) use self::agents::Agents;
 pub(crate) use self::audit::Audit;
 pub(crate) use self::mandate::Mandates;
 pub(crate) use self::notify::Notify;
+pub(crate) use self::packet::Packet;
 pub(crate) use self::passkeys::Passkeys;
 pub(crate) use self::policy::Policy;
 pub(crate) use self::proxy::Proxy;
@@ -68,6 +70,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Connectors(desk) => connectors::run(&source, desk).await,
         Command::Proxy(command) => proxy::run(&source, command).await,
         Command::Triggers(args) => triggers::run(&source, &args),
+        Command::Packet(command) => packet::run(command).await,
         Command::Notify(command) => notify::run(&source, command).await,
         Command::Passkeys(action) => passkeys::run(&source, action).await,
         Command::Audit(audit) => audit::run(&source, audit).await,
