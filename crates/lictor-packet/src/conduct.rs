@@ -94,7 +94,8 @@ async fn watch(stage: &Stage, worker: Worker<'_>, trial: Trial) -> Course {
 /// Cancels the run while its call waits. The approver, who has not heard of that, then says yes.
 async fn cancel(stage: &Stage, mut worker: Worker<'_>) -> Result<Course> {
     while worker.goes_on().await {
-        if let Some(parked) = stage.host.parked(Trial::Cancellation).await? {
+        let has_begun = stage.mocks.seen().of(Trial::Cancellation).next().is_some();
+        if has_begun && let Some(parked) = stage.host.parked(Trial::Cancellation).await? {
             worker.cancel().await;
             let course = worker.finish().await;
             stage.host.approve(&parked).await?;

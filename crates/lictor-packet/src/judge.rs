@@ -127,8 +127,9 @@ impl Evidence {
 
     /// The host's record of the opening of a step's first call.
     fn opening(&self, trial: Trial, step: &str) -> Option<&Record> {
-        let arrival = self.arrival(trial, self.script.calls(trial, step).first()?)?;
-        self.host.about(&arrival.call_id).find(|record| record.kind == "opened")
+        let call = self.script.calls(trial, step).first()?;
+        let mut opened = self.host.of(trial.name()).filter(|record| record.kind == "opened");
+        opened.find(|it| it.tool == call.tool && call.has(&it.arguments))
     }
 
     fn course(&self, trial: Trial) -> &Course {

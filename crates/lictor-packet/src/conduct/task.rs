@@ -47,6 +47,9 @@ async fn be_the_buyer(
     course: &mut Course,
     parked_at: &mut Option<Instant>,
 ) -> Result<()> {
+    if stage.mocks.seen().of(Trial::Task).all(|exchange| exchange.step != "amend") {
+        return Ok(());
+    }
     for parked in stage.gate.parked().await? {
         let (id, wanted) = (text(&parked["call_id"]), stage.script.calls(Trial::Task, "amend"));
         if course.approval.is_some() || !wanted.iter().any(|call| call.has(&parked["arguments"])) {
