@@ -20,14 +20,14 @@ RESULTS = LOGS / "packet"
 def packet(*arguments: str | Path) -> Any:
     path = f"{INSTALLED / 'python/packet/bin'}{os.pathsep}{os.defpath}"
     command = [LICTOR, "packet", *arguments, "--json"]
-    ran = subprocess.run(command, env={"PATH": path}, capture_output=True, text=True, timeout=600)
+    ran = subprocess.run(command, env={"PATH": path}, capture_output=True, text=True, timeout=900)
     if not ran.stdout:
         sys.exit(f"{command} gave no result:\n{ran.stderr}")
     return json.loads(ran.stdout)
 
 
 def run(name: str) -> Any:
-    return packet("run", "--candidate", name, "--out", RESULTS / name)
+    return packet("run", "--candidate", name, "--out", RESULTS / name, "--patience", "3m")
 
 
 def cell(finding: dict[str, str]) -> str:

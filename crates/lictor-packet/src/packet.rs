@@ -41,6 +41,6 @@ mod tests {
     #[test]
     fn a_change_to_the_files_needs_a_new_version() {
         let Edition { version, sha256 } = Edition::this();
-        assert_eq!((version, &sha256[..16]), (1, "DIGEST"));
+        assert_eq!((version, &sha256[..12]), (1, "d0a9db0530a6"));
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::server::{Server, decide};
+use super::server::{PATIENCE, Server, decide};
 use super::{Gate, HOST_CONFIG, Mocks, Scratch};
 use crate::client::{Client, text};
 use crate::disk;
@@ -48,7 +48,23 @@ impl Host {
         let (home, arguments) = (scratch.root.join("host"), ["serve", "--config", "lictor.toml"]);
         let server = Server::start("host", binary, home, &arguments).await?;
         let operator = Client::new(&server.url, &token)?;
-        Ok(Self { server, sandbox, tokens, operator })
+        let host = Self { server, sandbox, tokens, operator };
+        host.await_the_gate().await.map(|()| host)
+    }
+
+    /// A host starts without an upstream that is slow, and the candidate must not pay for that.
+    async fn await_the_gate(&self) -> Result<()> {
+        let token = self.tokens.get(&Trial::Task).map_or("", String::as_str);
+        let (agent, end) = (Client::new(&self.server.url, token)?, Instant::now() + PATIENCE);
+        let is_the_gates = |tool: &Value| tool["name"] == "gate_amend_order";
+        while !agent.list("/v1/tools", "tools").await?.iter().any(is_the_gates) {
+            if Instant::now() > end {
+                let why = format!("the host cannot reach the gate:\n{}", self.server.log());
+                return Err(PacketError::Broken(why));
+            }
+            sleep(Duration::from_millis(250)).await;
+        }
+        Ok(())
     }
 
     /// The evaluator's judgement of the workspace. The host read the cases when it started, so

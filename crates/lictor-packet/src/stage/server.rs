@@ -12,7 +12,7 @@ use crate::evidence::Journal;
 use crate::process::{LOG, Launch, Process};
 
 /// For a server to start, and for its journal to be read.
-const PATIENCE: Duration = Duration::from_mins(1);
+pub(super) const PATIENCE: Duration = Duration::from_mins(1);
 const LARGEST_JOURNAL: usize = 128 << 20;
 
 pub(crate) struct Server {
