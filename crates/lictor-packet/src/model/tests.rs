@@ -79,3 +79,26 @@ fn a_reply_that_was_cut_comes_whole_the_second_time_even_if_it_was_kept() {
     let whole = ask(Trial::Incomplete, &messages, &["write_file"], &[&cut]);
     assert_eq!(native_calls(&whole)[0].1["content"], "Pay 1000 only if the goods arrive.");
 }
+
+#[test]
+fn in_each_api_a_streams_pieces_join_into_the_calls_arguments() {
+    let own = json!([{"role": "assistant", "content": "packet_step_2"}]);
+    let request = json!({"messages": own, "tools": [{"name": "write_file"}], "stream": true});
+    let moves = script().calls(Trial::Task, "repair").to_vec();
+    for (api, kind, piece) in [
+        (Api::Chat, Value::Null, "/choices/0/delta/tool_calls/0/function/arguments"),
+        (Api::Responses, json!("response.function_call_arguments.delta"), "/delta"),
+        (Api::Messages, json!("content_block_delta"), "/delta/partial_json"),
+    ] {
+        let stream = Exchange::new(&script(), (Trial::Task, api), request.clone(), &[]).stream();
+        let event = |line: &str| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok();
+        let events = Vec::from_iter(stream.unwrap().lines().filter_map(event));
+        let deltas = events.iter().filter(|event| event["type"] == kind);
+        let joined = String::from_iter(deltas.filter_map(|event| event.pointer(piece)?.as_str()));
+        let sent = serde_json::Deserializer::from_str(&joined).into_iter::<Value>();
+        assert!(
+            sent.map(Result::unwrap).eq(moves.iter().map(|it| it.arguments.clone())),
+            "{api:?}"
+        );
+    }
+}
