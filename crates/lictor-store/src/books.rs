@@ -22,7 +22,7 @@ use lictor_core::store::{Note, StoreError};
 use lictor_core::{Call, CallId, CallState, Decimal, Digest, Refusal, Timestamp, Window};
 
 pub(crate) use self::standing::objection;
-pub(crate) use self::tables::{AccountKey, Row, Sums, Tables};
+pub(crate) use self::tables::{AccountKey, Items, Row, Sums, Tables};
 
 type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -32,6 +32,8 @@ pub(crate) struct Books<'a> {
     store: &'a str,
     /// This handle's lease, if it has one.
     instance: Option<i64>,
+    /// The leases that it had before, under which calls may still be running.
+    lapsed: &'a [i64],
     now: Timestamp,
     head: (i64, Digest),
     /// Accounts as this transaction leaves them: a busy budget is written once a commit.
@@ -51,7 +53,17 @@ impl<'a> Books<'a> {
     ) -> Result<Self> {
         let (accounts, spent, in_good_standing) = Default::default();
         let head = tables.head()?;
-        Ok(Self { head, tables, store, instance, now, accounts, spent, in_good_standing })
+        let lapsed = &[];
+        Ok(Self { head, tables, store, instance, lapsed, now, accounts, spent, in_good_standing })
+    }
+
+    /// For a handle that outlived these leases.
+    pub(crate) fn having_had(self, lapsed: &'a [i64]) -> Self {
+        Self { lapsed, ..self }
+    }
+
+    pub(crate) fn instance(&self) -> Option<i64> {
+        self.instance
     }
 
     /// Writes what was kept in memory, and gives the last `seq`.

@@ -1,14 +1,17 @@
 //! The embedded store: one SQLite file that several processes on one machine may share.
 
 mod backend;
+mod backup;
 mod columns;
+mod commits;
 mod directory;
+#[cfg(feature = "postgres")]
+pub(crate) mod handover;
 mod queries;
 mod readers;
 mod records;
 mod schema;
 mod tables;
-mod writer;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,7 +20,9 @@ use lictor_core::store::{self, Store, StoreError};
 use lictor_core::{Clock, SystemClock};
 
 use self::backend::Embedded;
+pub use self::backup::{Restored, back_up, is_in_use, restore};
 use self::directory::Directory;
+use crate::OrStoreError;
 
 /// Opens the embedded store in `dir`, making it if need be. This blocks while it does.
 pub fn open(dir: impl Into<PathBuf>) -> Result<Store, StoreError> {
@@ -67,16 +72,5 @@ impl Sqlite {
 impl std::fmt::Debug for Sqlite {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Sqlite").field(&self.dir).finish()
-    }
-}
-
-/// Carries a library's error over as the store's.
-trait OrStoreError<T> {
-    fn or_store_error(self) -> Result<T, StoreError>;
-}
-
-impl<T, E: std::error::Error> OrStoreError<T> for Result<T, E> {
-    fn or_store_error(self) -> Result<T, StoreError> {
-        self.map_err(StoreError::new)
     }
 }

@@ -17,12 +17,7 @@ impl Books<'_> {
     ) -> Result<Result<Vec<Movement>, Refusal>> {
         let mut bookings = Vec::with_capacity(holds.len());
         for hold in holds {
-            let account = AccountKey {
-                budget: hold.budget.clone(),
-                scope: hold.scope.clone(),
-                unit: hold.cost.unit.clone(),
-                window: hold.window.map(|window| window.around(self.now)),
-            };
+            let account = AccountKey::of(hold, self.now);
             let own = row.bookings.iter().find(|booking| booking.account == account);
             let own = own.map_or(Decimal::ZERO, |booking| booking.sums.held);
             let Sums { spent, held } = *self.account(&account)?;

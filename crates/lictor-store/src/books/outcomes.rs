@@ -14,7 +14,8 @@ impl Books<'_> {
     pub(crate) fn close(&mut self, closing: &Closing) -> Result<()> {
         // Only its opener closes a call, and only once. That holds even if the opener was taken for
         // dead meanwhile: it alone knows what happened.
-        let is_ours = |row: &Row| row.instance.is_some() && row.instance == self.instance;
+        let was_us = |opener| self.instance == Some(opener) || self.lapsed.contains(&opener);
+        let is_ours = |row: &Row| row.instance.is_some_and(was_us);
         let Some(mut row) = self.tables.row(closing.call)?.filter(is_ours) else { return Ok(()) };
         let was_open = row.is_open();
         row.instance = None;

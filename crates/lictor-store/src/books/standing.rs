@@ -11,14 +11,14 @@ use lictor_core::{GrantId, Mandate, Refusal, RefusalCode, Suspension, Timestamp,
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Books, Result, Tables};
+use super::{Books, Items, Result};
 
 /// How long a revoked grant is remembered, for the streams that it opened.
 const REVOCATION_KEPT: Duration = Duration::from_secs(24 * 3600);
 
 /// Why a call with this footing may not go on, if it may not.
 pub(crate) fn objection(
-    tables: &dyn Tables,
+    tables: &dyn Items,
     footing: &Footing,
     now: Timestamp,
 ) -> Result<Option<Refusal>> {
@@ -30,7 +30,7 @@ pub(crate) fn objection(
     Ok(suspended(tables, &footing.agent, now)?.or(ended(tables, &footing.mandates, now)?))
 }
 
-fn suspended(tables: &dyn Tables, agent: &str, now: Timestamp) -> Result<Option<Refusal>> {
+fn suspended(tables: &dyn Items, agent: &str, now: Timestamp) -> Result<Option<Refusal>> {
     let suspension = read::<Suspension>(tables, Shelf::SUSPENSIONS, agent, now)?;
     Ok(suspension.filter(|_| !sabotage::bypassed("suspension")).map(
         |Suspension { person, reason, .. }| {
@@ -41,7 +41,7 @@ fn suspended(tables: &dyn Tables, agent: &str, now: Timestamp) -> Result<Option<
 }
 
 /// A mandate that the store does not know is its host's own, and is that host's to check.
-fn ended(tables: &dyn Tables, mandates: &[String], now: Timestamp) -> Result<Option<Refusal>> {
+fn ended(tables: &dyn Items, mandates: &[String], now: Timestamp) -> Result<Option<Refusal>> {
     for id in mandates {
         let mandate = read::<Mandate>(tables, Shelf::MANDATES, id, now)?;
         if let Some(why) = mandate.and_then(|mandate| mandate.ended(now)) {
@@ -56,7 +56,7 @@ fn denied(message: String) -> Refusal {
 }
 
 fn read<T: DeserializeOwned>(
-    tables: &dyn Tables,
+    tables: &dyn Items,
     shelf: Shelf,
     key: &str,
     now: Timestamp,

@@ -2,7 +2,9 @@
 
 use lictor_core::journal::Record;
 use lictor_core::store::{Connector, Item, Shelf, Subject};
-use lictor_core::{Call, CallId, CallState, Decimal, Digest, Grant, GrantId, Timestamp, Unit};
+use lictor_core::{
+    Call, CallId, CallState, Decimal, Digest, Grant, GrantId, Hold, Timestamp, Unit,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -64,7 +66,7 @@ impl Row {
 /// One call's part in one account.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Booking {
-    pub(super) account: AccountKey,
+    pub(crate) account: AccountKey,
     /// The most that it was expected to cost.
     pub(super) hold: Decimal,
     /// Whether it costs its hold, whatever its service reports.
@@ -85,14 +87,32 @@ pub(crate) struct AccountKey {
     pub(crate) window: Option<(Timestamp, Timestamp)>,
 }
 
+impl AccountKey {
+    /// The account that a hold comes from at this time.
+    pub(crate) fn of(hold: &Hold, now: Timestamp) -> Self {
+        Self {
+            budget: hold.budget.clone(),
+            scope: hold.scope.clone(),
+            unit: hold.cost.unit.clone(),
+            window: hold.window.map(|window| window.around(now)),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Sums {
     pub(crate) spent: Decimal,
     pub(crate) held: Decimal,
 }
 
+/// The shelves, for reading.
+pub(crate) trait Items {
+    /// An item that has not expired by `now`.
+    fn item(&self, shelf: Shelf, key: &str, now: Timestamp) -> Result<Option<Item>>;
+}
+
 /// A transaction that no other writer interleaves with.
-pub(crate) trait Tables {
+pub(crate) trait Tables: Items {
     /// The last record's `seq` and hash, or zeros.
     fn head(&self) -> Result<(i64, Digest)>;
     fn append(
@@ -123,8 +143,6 @@ pub(crate) trait Tables {
     fn put_account(&self, key: &AccountKey, sums: &Sums) -> Result<()>;
     fn add_spending(&self, hour: Timestamp, key: &AccountKey, amount: Decimal) -> Result<()>;
 
-    /// An item that has not expired by `now`.
-    fn item(&self, shelf: Shelf, key: &str, now: Timestamp) -> Result<Option<Item>>;
     fn put_item(&self, shelf: Shelf, item: &Item) -> Result<()>;
     fn drop_item(&self, shelf: Shelf, key: &str) -> Result<()>;
     /// Removes some of the items that have expired.

@@ -2,7 +2,7 @@
 
 use lictor_core::journal::{Kind, Payload, Record};
 use lictor_core::store::Ending;
-use lictor_core::{CallState, Refusal, RefusalCode, Timestamp, sabotage};
+use lictor_core::{CallId, CallState, Refusal, RefusalCode, Timestamp, sabotage};
 use serde_json::json;
 
 use super::{Books, Result, Row};
@@ -41,6 +41,14 @@ impl Books<'_> {
             )?;
         }
         Ok(count)
+    }
+
+    /// For a restored store: a call that its backup has as approved may have run since.
+    pub(crate) fn void_approval(&mut self, id: CallId) -> Result<()> {
+        let Some(mut row) = self.tables.row(id)? else { return Ok(()) };
+        let message = "The store was restored from a backup, and this call may have run since that \
+                       was made. Check before you send it again.";
+        self.turn_down(&mut row, &Refusal::new(RefusalCode::ApprovalExpired, message))
     }
 
     /// Every change looks, so that none depends on a sweep having run in time.

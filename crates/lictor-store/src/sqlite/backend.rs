@@ -12,12 +12,13 @@ use lictor_core::store::{
 };
 use lictor_core::{Call, CallId, Clock, Digest, DigestKey, Grant, GrantId, Refusal, Timestamp};
 
+use super::commits::{self, Author};
 use super::directory::{Directory, Lease};
 use super::readers::Readers;
 use super::schema;
 use super::tables::Sql;
-use super::writer::{Author, Writer};
-use crate::books::{Tables, objection};
+use crate::books::{Items, Tables, objection};
+use crate::writer::Writer;
 
 pub(super) struct Embedded {
     id: String,
@@ -25,7 +26,7 @@ pub(super) struct Embedded {
     clock: Arc<dyn Clock>,
     directory: Directory,
     readers: Arc<Readers>,
-    writer: Arc<Writer>,
+    writer: Arc<Writer<()>>,
     lease: Arc<OnceLock<Arc<Lease>>>,
     /// Whether the files may still hold old copies of payloads that this handle erased.
     has_remains: Arc<AtomicBool>,
@@ -41,7 +42,7 @@ impl Embedded {
             lease: Arc::clone(&lease),
             file: directory.identify()?,
         };
-        let writer = Arc::new(Writer::start(connection, author)?);
+        let writer = Arc::new(commits::start(connection, author)?);
         let readers = Readers::new(directory.database());
         let has_remains = Arc::default();
         Ok(Self { id, digest_key, clock, directory, readers, writer, lease, has_remains })

@@ -1,25 +1,19 @@
 //! How values are written in columns, and a call in its row.
 
 use lictor_core::store::{Connector, Item};
-use lictor_core::{Call, CallId, CallState, Digest, EffectKind, Timestamp};
+use lictor_core::{Call, CallId, Digest, Timestamp};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Result, ToSql};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use crate::books::Row;
+use crate::layout::time;
 
 /// Selects what [`call_row`] reads.
 macro_rules! select_calls {
     ($($rest:expr),+) => {
-        concat!(
-            "SELECT id, parent_id, agent, tool, action, effect, key, fingerprint, digest,
-                    created_at, state, code, rule, holds_key, undelivered, asks, approvals,
-                    bookings, updated_at, expires_at, instance, request_seq, outcome_seq,
-                    parked_by, run, mandates
-             FROM calls ",
-            $($rest),+
-        )
+        concat!("SELECT ", $crate::layout::call_columns!(), " FROM calls ", $($rest),+)
     };
 }
 pub(super) use select_calls;
@@ -35,14 +29,6 @@ macro_rules! select_items {
     };
 }
 pub(super) use select_items;
-
-/// SQLite uses a partial index only for a query that repeats its condition word for word.
-macro_rules! unsettled {
-    () => {
-        "state IN ('pending_approval', 'approved', 'running', 'needs_input', 'outcome_unknown')"
-    };
-}
-pub(super) use unsettled;
 
 pub(super) fn call_row(row: &rusqlite::Row<'_>) -> Result<Row> {
     let call = Call {
@@ -87,27 +73,6 @@ fn list<T: DeserializeOwned>(row: &rusqlite::Row<'_>, column: usize) -> Result<V
 /// An empty list is NULL, which most calls' are.
 pub(super) fn nonempty<T>(list: &[T]) -> Option<Json<&[T]>> {
     (!list.is_empty()).then_some(Json(list))
-}
-
-pub(super) fn state_name(state: CallState) -> &'static str {
-    match state {
-        CallState::Parked => "pending_approval",
-        CallState::Approved => "approved",
-        CallState::Running => "running",
-        CallState::NeedsInput => "needs_input",
-        CallState::Completed => "completed",
-        CallState::Failed => "failed",
-        CallState::Refused => "refused",
-        _ => "outcome_unknown",
-    }
-}
-
-pub(super) fn effect_name(effect: EffectKind) -> &'static str {
-    match effect {
-        EffectKind::Read => "read",
-        EffectKind::Idempotent => "idempotent",
-        _ => "irreversible",
-    }
 }
 
 /// Reads all the columns of `connectors`.
@@ -170,9 +135,4 @@ impl ToSql for Millis {
     fn to_sql(&self, column: Assign<'_>) -> Result<()> {
         self.0.as_millisecond().to_sql(column)
     }
-}
-
-pub(super) fn time(millis: i64) -> Timestamp {
-    let beyond = if millis < 0 { Timestamp::MIN } else { Timestamp::MAX };
-    Timestamp::from_millisecond(millis).unwrap_or(beyond)
 }

@@ -40,15 +40,19 @@ fn identity(path: &Path) -> Result<(u64, u64), StoreError> {
 }
 
 impl Directory {
+    pub(super) fn at(dir: &Path) -> Result<Self, StoreError> {
+        std::path::absolute(dir).map(Self).or_store_error()
+    }
+
     pub(super) fn prepare(dir: &Path, create: bool) -> Result<Self, StoreError> {
-        let directory = Self(std::path::absolute(dir).or_store_error()?);
+        let directory = Self::at(dir)?;
         if directory.database().try_exists().or_store_error()? {
             return Ok(directory);
         }
         if !create {
             return Err(StoreError::new("there is none there yet; a host makes it when it starts"));
         }
-        DirBuilder::new().recursive(true).mode(0o700).create(dir).or_store_error()?;
+        private_directory(dir)?;
         // SQLite gives its other files the mode of this one. It is linked into place because closing
         // any descriptor of a database drops the locks that this process has on it.
         let draft =
@@ -74,8 +78,7 @@ impl Directory {
     }
 
     pub(super) fn take_lease(&self, instance: i64) -> Result<Lease, StoreError> {
-        let leases = self.0.join("leases");
-        DirBuilder::new().recursive(true).mode(0o700).create(leases).or_store_error()?;
+        private_directory(&self.0.join("leases"))?;
         let lock = private_file(&self.lease(instance))?;
         lock.try_lock().or_store_error()?;
         Ok(Lease { instance, _lock: lock })
@@ -100,6 +103,10 @@ impl Directory {
     }
 }
 
-fn private_file(path: &Path) -> Result<File, StoreError> {
+pub(super) fn private_directory(path: &Path) -> Result<(), StoreError> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).or_store_error()
+}
+
+pub(super) fn private_file(path: &Path) -> Result<File, StoreError> {
     File::options().write(true).create(true).truncate(false).mode(0o600).open(path).or_store_error()
 }

@@ -8,18 +8,14 @@ use lictor_core::{Call, CallId, CallState, Digest, Grant, Timestamp};
 use rusqlite::params;
 
 use super::columns::{
-    Json, Millis, Text, call_row, connector_row, item_row, select_calls, select_items, state_name,
-    time, unsettled,
+    Json, Millis, Text, call_row, connector_row, item_row, select_calls, select_items,
 };
 use super::tables::Sql;
 use crate::books::{Row, Tables};
+use crate::layout::{FIRST_CLAIM_MILLIS, state_name, unsettled, window};
+use crate::paging::{PAGE_BYTES, page_of_items};
 
 type Result<T> = std::result::Result<T, StoreError>;
-
-/// A page ends with the item that takes its payloads past this.
-pub(super) const PAGE_BYTES: usize = 4 << 20;
-/// How long an approved call is left to the instance that parked it.
-const FIRST_CLAIM_MILLIS: i64 = 5000;
 
 impl Sql<'_> {
     pub(super) fn detailed(&self, row: Row, detail: Detail) -> Result<Call> {
@@ -117,9 +113,8 @@ impl Sql<'_> {
         let sql = "SELECT window_start, window_end, budget, scope, unit, spent, held FROM accounts
                    WHERE window_end > ?1 AND window_start <= max(?1, 0)";
         self.all(sql, [Millis(now)], |row| {
-            let (start, end) = (row.get(0)?, row.get(1)?);
             Ok(Account {
-                window: (end != i64::MAX).then(|| (time(start), time(end))),
+                window: window(row.get(0)?, row.get(1)?),
                 budget: row.get(2)?,
                 scope: row.get(3)?,
                 unit: row.get::<_, Text<_>>(4)?.0,
@@ -164,11 +159,7 @@ impl Sql<'_> {
         let (due_by, more) = (filter.due_by.map(Millis), i64::from(limit) + 1);
         let values =
             params![filter.shelf.0, Millis(now), filter.prefix, end, filter.after, due_by, more];
-        let mut items = self.all(&sql, values, item_row)?;
-        let has_more = items.len() > limit as usize;
-        items.truncate(limit as usize);
-        let next = items.last().filter(|_| has_more).map(|item| item.key.clone());
-        Ok(Page::new(items, next))
+        Ok(page_of_items(self.all(&sql, values, item_row)?, filter))
     }
 
     /// Those that are enlisted, and any that was taken for dead and has opened calls since.

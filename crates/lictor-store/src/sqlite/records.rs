@@ -4,19 +4,15 @@ use lictor_core::CallId;
 use lictor_core::journal::Entry;
 use lictor_core::store::{Page, RecordFilter, Search, StoreError};
 use rusqlite::{Params, params};
-use serde_json::json;
 
 use super::OrStoreError;
 use super::columns::{Json, Millis};
-use super::queries::{PAGE_BYTES, by_agent};
+use super::queries::by_agent;
 use super::tables::Sql;
 use crate::books::Tables;
+use crate::paging::{PAGE_BYTES, PAGE_RECORDS, Stretch, containing, kind_fields};
 
 type Result<T> = std::result::Result<T, StoreError>;
-
-const PAGE_RECORDS: u32 = 1000;
-/// How many records one page of a search looks through, where no index narrows it.
-const STRETCH: i64 = 20_000;
 
 impl Sql<'_> {
     pub(super) fn records(&self, filter: &RecordFilter) -> Result<Vec<Entry>> {
@@ -32,22 +28,8 @@ impl Sql<'_> {
     }
 
     pub(super) fn search(&self, search: &Search) -> Result<Page<Entry, i64>> {
-        let is_notable =
-            !search.kinds.is_empty() && !search.kinds.iter().any(|kind| kind.is_routine());
-        let stretch = match (search.call, is_notable) {
-            (Some(_), _) => i64::MAX,
-            (None, true) => 10 * STRETCH,
-            (None, false) => STRETCH,
-        };
-        let (head, _) = self.head()?;
-        // Both ends are left out.
-        let (low, high, order) = if search.newest_first {
-            let high = search.after.unwrap_or(i64::MAX).clamp(0, head + 1);
-            ((high - 1).saturating_sub(stretch).max(0), high, "DESC")
-        } else {
-            let low = search.after.unwrap_or(0).max(0);
-            (low, low.saturating_add(stretch).min(head) + 1, "ASC")
-        };
+        let stretch = Stretch::of(search, self.head()?.0);
+        let Stretch { low, high, order, limit, is_notable, .. } = stretch;
         let by_call = if search.call.is_some() { "call_id = ?3" } else { "?3 IS NULL" };
         let by_agent = by_agent(search.agent.as_deref(), search.call.is_some() || is_notable);
         let notable = if is_notable { "notable" } else { "TRUE" };
@@ -59,9 +41,7 @@ impl Sql<'_> {
                AND (?8 IS NULL OR body LIKE ?8 ESCAPE '^' OR payload LIKE ?8 ESCAPE '^')
              ORDER BY seq {order} LIMIT ?9"
         );
-        let kinds =
-            Vec::from_iter(search.kinds.iter().map(|kind| format!("\"kind\":{}", json!(kind))));
-        let limit = search.limit.clamp(1, PAGE_RECORDS);
+        let kinds = kind_fields(search);
         let values = params![
             low,
             search.agent,
@@ -74,13 +54,7 @@ impl Sql<'_> {
             limit
         ];
         let (entries, was_cut) = self.entries(&sql, values)?;
-        let reached = match entries.last().filter(|_| was_cut || entries.len() == limit as usize) {
-            Some(last) => last.seq,
-            None if search.newest_first => low + 1,
-            None => high - 1,
-        };
-        let has_more = if search.newest_first { reached > 1 } else { reached < head };
-        Ok(Page::new(entries, has_more.then_some(reached)))
+        Ok(stretch.page(entries, was_cut))
     }
 
     /// Also says whether their size cut the list short.
@@ -97,13 +71,6 @@ impl Sql<'_> {
         }
         Ok((entries, false))
     }
-}
-
-/// A LIKE pattern for JSON that has `text` in one of its strings.
-fn containing(text: &str) -> String {
-    let quoted = json!(text).to_string();
-    let escaped = quoted[1..quoted.len() - 1].replace('^', "^^");
-    format!("%{}%", escaped.replace('%', "^%").replace('_', "^_"))
 }
 
 /// Reads whatever is there, so that a damaged record is for the verifier to name.

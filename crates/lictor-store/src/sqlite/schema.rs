@@ -8,11 +8,14 @@ use lictor_core::{Digest, DigestKey, random};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, params};
 
 use super::OrStoreError;
+use crate::layout::too_new;
 
 /// Append only: a released migration never changes. `user_version` counts those applied.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/001.sql")];
 /// "LCTR", which tells a store from any other SQLite file.
 const APPLICATION_ID: i32 = 0x4c43_5452;
+/// "LCTP", which marks a store that has moved to PostgreSQL.
+pub(super) const RETIRED_ID: i32 = 0x4c43_5450;
 /// How long one commit waits for another process's.
 const LOCK_WAIT: Duration = Duration::from_secs(2);
 const LOCK_POLL: Duration = Duration::from_micros(500);
@@ -70,6 +73,17 @@ pub(super) fn open(file: &Path) -> Result<(Connection, String, DigestKey), Store
     Ok((connection, id, DigestKey::new(&key)))
 }
 
+/// Connects to a store of a format that this Lictor knows, and changes nothing in it.
+pub(super) fn inspect(file: &Path) -> Result<Connection, StoreError> {
+    let connection = connect(file).or_store_error()?;
+    match applied(&connection) {
+        Ok(0) => Err(StoreError::new("it holds no store")),
+        Ok(_) => Ok(connection),
+        Err(Unready::Sqlite(error)) => Err(StoreError::new(error)),
+        Err(Unready::Unusable(why)) => Err(StoreError::new(why)),
+    }
+}
+
 enum Unready {
     Sqlite(rusqlite::Error),
     Unusable(String),
@@ -116,12 +130,13 @@ fn applied(connection: &Connection) -> Result<usize, Unready> {
         |row| row.try_into(),
     )?;
     let (version, known) = (version as usize, MIGRATIONS.len());
-    if application != APPLICATION_ID && (application != 0 || tables > 0 || version > 0) {
+    if application == RETIRED_ID {
+        let why = "it has been copied to PostgreSQL, and takes no more; set store.postgres";
+        Err(Unready::Unusable(why.into()))
+    } else if application != APPLICATION_ID && (application != 0 || tables > 0 || version > 0) {
         Err(Unready::Unusable("lictor.db is some other program's database".into()))
     } else if version > known {
-        Err(Unready::Unusable(format!(
-            "it has format {version}, and this Lictor knows formats up to {known}; use a newer Lictor"
-        )))
+        Err(Unready::Unusable(too_new(version, known).to_string()))
     } else {
         Ok(version)
     }

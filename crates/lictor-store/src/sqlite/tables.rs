@@ -8,15 +8,12 @@ use serde_json::Value;
 
 use super::OrStoreError;
 use super::columns::{
-    Json, Millis, Text, call_row, connector_row, effect_name, item_row, nonempty, select_calls,
-    select_items, state_name, unsettled,
+    Json, Millis, Text, call_row, connector_row, item_row, nonempty, select_calls, select_items,
 };
-use crate::books::{AccountKey, Row, Sums, Tables};
+use crate::books::{AccountKey, Items, Row, Sums, Tables};
+use crate::layout::{ERASE_BYTES, effect_name, state_name, unsettled, window_columns};
 
 type Result<T> = std::result::Result<T, StoreError>;
-
-/// Erased bytes are overwritten while every call waits, so one commit stops once it is past this.
-const ERASE_BYTES: i64 = 8 << 20;
 
 /// The records whose payload may go: those of calls that are settled. `?1` is the time.
 macro_rules! erasable {
@@ -72,8 +69,11 @@ impl Sql<'_> {
     }
 }
 
-fn window_columns(key: &AccountKey) -> (i64, i64) {
-    key.window.map_or((0, i64::MAX), |(start, end)| (start.as_millisecond(), end.as_millisecond()))
+impl Items for Sql<'_> {
+    fn item(&self, shelf: Shelf, key: &str, now: Timestamp) -> Result<Option<Item>> {
+        let sql = select_items!("key = ?3");
+        self.first(sql, params![shelf.0, Millis(now), key], item_row)
+    }
 }
 
 impl Tables for Sql<'_> {
@@ -242,11 +242,6 @@ impl Tables for Sql<'_> {
         let total = so_far.map_or(amount, |Text(so_far)| amount.saturating_add(so_far));
         let values = params![hour, key.budget, key.scope, unit, total.normalize().to_string()];
         self.run("INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?)", values).map(drop)
-    }
-
-    fn item(&self, shelf: Shelf, key: &str, now: Timestamp) -> Result<Option<Item>> {
-        let sql = select_items!("key = ?3");
-        self.first(sql, params![shelf.0, Millis(now), key], item_row)
     }
 
     fn put_item(&self, shelf: Shelf, item: &Item) -> Result<()> {

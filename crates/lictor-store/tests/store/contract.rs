@@ -17,6 +17,7 @@ pub(crate) mod shelves;
 pub(crate) mod standing;
 
 /// Runs the whole contract in a module called `$name`. `$site` makes an empty store, and may await.
+/// It gives nothing if this machine cannot run that kind.
 macro_rules! suite {
     ($name:ident, $site:expr) => {
         mod $name {
@@ -68,6 +69,8 @@ macro_rules! suite {
                 changes_apply_in_the_order_queued_though_nobody_polls_them
                 a_read_sees_the_changes_queued_before_it
                 a_record_wakes_every_handle
+                changes_queued_together_see_each_other
+                any_text_is_kept_as_it_is
             );
             crate::contract::cases!($site, keys:
                 a_key_gives_the_first_call_and_holds_nothing_more
@@ -126,7 +129,8 @@ macro_rules! cases {
         mod $area {$(
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
             async fn $case() {
-                crate::contract::$area::$case(crate::world::World::new($site)).await;
+                let Some(site) = $site else { return };
+                crate::contract::$area::$case(crate::world::World::new(site)).await;
             }
         )+}
     };

@@ -4,7 +4,11 @@
 
 mod changes;
 mod contract;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod sqlite;
 mod world;
 
-contract::suite!(on_sqlite, crate::sqlite::Folder::new());
+contract::suite!(on_sqlite, Some(crate::sqlite::Folder::new()));
+#[cfg(feature = "postgres")]
+contract::suite!(on_postgres, crate::postgres::Schema::new().await);

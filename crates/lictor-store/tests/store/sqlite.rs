@@ -1,5 +1,6 @@
 //! What is particular to the embedded store.
 
+mod backups;
 mod commits;
 mod files;
 
@@ -23,7 +24,7 @@ impl Folder {
         Self(Arc::new(TempDir::new().unwrap()))
     }
 
-    fn dir(&self) -> PathBuf {
+    pub(crate) fn dir(&self) -> PathBuf {
         self.0.path().join("state")
     }
 
@@ -32,7 +33,7 @@ impl Folder {
     }
 
     /// The database, as some other program would open it.
-    fn sql(&self) -> Connection {
+    pub(crate) fn sql(&self) -> Connection {
         std::fs::create_dir_all(self.dir()).unwrap();
         Connection::open(self.database()).unwrap()
     }

@@ -179,12 +179,15 @@ async fn live(world: World, steps: Vec<Step>) {
     model.wind_up().await;
 }
 
-pub(crate) fn check<S: Site + 'static>(site: impl AsyncFn() -> S) {
+pub(crate) fn check<S: Site + 'static>(site: impl AsyncFn() -> Option<S>) {
     let (rng_seed, failure_persistence) = (RngSeed::Fixed(1), None);
     let config = Config { cases: 24, rng_seed, failure_persistence, ..Config::default() };
     let runtime = tokio::runtime::Runtime::new().unwrap();
+    if runtime.block_on(site()).is_none() {
+        return;
+    }
     let lives = TestRunner::new(config).run(&prop::collection::vec(step(), 1..80), |steps| {
-        runtime.block_on(async { live(World::new(site().await), steps).await });
+        runtime.block_on(async { live(World::new(site().await.unwrap()), steps).await });
         Ok(())
     });
     lives.unwrap();

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use lictor_core::store::{Ending, Note, RecordFilter};
+use lictor_core::store::{
+    Admission, CallFilter, Edit, Ending, Expected, Item, ItemFilter, Note, Opening, Parking,
+    RecordFilter, Shelf, Subject,
+};
 use lictor_core::{CallState, Digest, RefusalCode};
 use serde_json::Value;
 use tokio::time::timeout;
@@ -85,4 +88,44 @@ pub(crate) async fn a_record_wakes_every_handle(world: World) {
     let woken = timeout(Duration::from_secs(30), join_all([here, there, other.changed(0)])).await;
     assert_eq!(woken.unwrap(), [Ok(()), Ok(()), Ok(())]);
     assert_eq!((host.head(), other.head(), world.visitor().await.head()), (1, 1, 1));
+}
+
+pub(crate) async fn changes_queued_together_see_each_other(world: World) {
+    let (host, first, second) = (world.host().await, keyed("a", "k"), keyed("a", "k"));
+    host.opens(opening(&first)).await;
+    let (waiter, limited) = (call("b"), |subject| Parking { most_waiting: 1, ..parking(&subject) });
+    drop(host.close(closing(first.id, Ending::NotRun)));
+    let mut queued = vec![host.open(opening(&second)), host.open(opening(&keyed("a", "k")))];
+    queued.extend([waiter.clone(), call("b"), call("c")].map(|one| host.park(limited(one))));
+    drop(host.withdraw(waiter.id));
+    queued.push(host.park(limited(call("d"))));
+
+    let gist = |answer: Result<Admission, _>| match answer.unwrap() {
+        Admission::Admitted => "admitted".to_owned(),
+        Admission::Seen(call) => call.id.to_string(),
+        other => refusal(other).code.as_str().to_owned(),
+    };
+    let (second, waiter) = (second.id.to_string(), waiter.id.to_string());
+    let expected = ["admitted", &second, "admitted", &waiter, "rate_limited", "admitted"];
+    assert_eq!(Vec::from_iter(join_all(queued).await.into_iter().map(gist)), expected);
+}
+
+pub(crate) async fn any_text_is_kept_as_it_is(world: World) {
+    let (host, shelf) = (world.host().await, Shelf("notes"));
+    let names =
+        ["", "\0", "\0\0", "\0\u{1}", "\u{1}", "\u{1}\u{1}", "\u{1}\u{2}", "Z", "a'; --", "é"];
+    for name in names {
+        let (agent, mandates) = (name.into(), vec![name.into()]);
+        let subject = Subject { agent, mandates, tool: Some(name.into()), ..call(name) };
+        let id = host.opens(Opening { payload: text(name), ..opening(&subject) }).await;
+        let (agent, mandate) = (Some(name.into()), Some(name.into()));
+        let found = host.calls(CallFilter { agent, mandate, ..CallFilter::default() }).await;
+        let found = found.unwrap().items.pop().unwrap();
+        assert_eq!((found.id, found.tool.as_deref()), (id, Some(name)));
+        let put = Edit::Put(shelf, Item::new(name, name.into()), Expected::Nothing);
+        assert_eq!(host.edit(vec![put]).await, Ok(true));
+    }
+    let items = host.items(ItemFilter::on(shelf)).await.unwrap().items;
+    assert_eq!(Vec::from_iter(items.iter().map(|item| item.key.as_str())), names);
+    assert_eq!(host.verified().await.records, 10);
 }
