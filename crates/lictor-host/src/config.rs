@@ -90,6 +90,8 @@ pub struct Config {
     pub drain: Duration,
     /// Holds the store and the generated tokens. It may not exist yet.
     pub state_dir: PathBuf,
+    /// The URL of the database that holds the store, if that is not the embedded one.
+    pub postgres: Option<Secret>,
     /// The real path of the workspace's root.
     pub workspace: PathBuf,
     /// The agents, in order of name.
@@ -146,6 +148,9 @@ pub struct Config {
     pub warnings: Vec<String>,
     rules: rules::CheckedPolicy,
 }
+
+/// The file by which replicas know that they have one workspace.
+pub(crate) const WORKSPACE_MARK: &str = ".lictor-workspace";
 
 /// An agent that may call the host.
 #[derive(Clone, Debug)]

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use lictor_core::Secrets;
-use lictor_core::store::StoreError;
+use lictor_core::store::{Store, StoreError, backend};
 use lictor_fs::Workspace;
 use lictor_http::Client;
 use lictor_layers::parts::{self, Insides};
 use lictor_layers::{Kernel, KernelBuilder, Secret};
 use lictor_model::{GuardedModels, Models};
 use lictor_process::Sandbox;
-use lictor_store::sqlite::Sqlite;
 use lictor_tools::Tools;
 use lictor_upstream::Upstreams;
 use tokio::sync::watch;
@@ -23,8 +22,9 @@ use crate::console::Console;
 use crate::identity::{Identities, IdentityError, Passes};
 use crate::keys::Keys;
 use crate::proxy::{Egress, Outfitter};
+use crate::store::{self, Common};
 use crate::telemetry::{Telemetry, TelemetryError};
-use crate::{state, tools};
+use crate::tools;
 
 const SECRET_FILES_EVERY: Duration = Duration::from_millis(250);
 
@@ -65,6 +65,7 @@ pub struct Host {
     pub(crate) telemetry: Option<Telemetry>,
     pub(crate) keys: Keys,
     pub(crate) passes: Passes,
+    common: Option<Common>,
     current: Arc<ArcSwap<Composition>>,
     reloaded: watch::Sender<()>,
 }
@@ -195,16 +196,16 @@ impl Host {
         secrets: Secrets,
         telemetry: Telemetry,
     ) -> Result<Self, HostError> {
-        let builder = open(config, Sqlite::new(&config.state_dir), secrets).await?;
-        state::claim(config)?;
-        let kernel = builder.start().await?;
+        let store = store::claim(config, &secrets).await?;
+        let common = Common::of(config, backend(&store));
+        let kernel = builder(config, store, secrets).start().await?;
         let upstreams = Upstreams::new(&kernel);
         upstreams.configure(&config.upstreams, &ingredients.client);
         upstreams.ready().await;
         let sandbox = Sandbox::new(config.sandbox.clone());
         let composition = ingredients.compose(&kernel, config, upstreams, sandbox);
         let current = Arc::new(ArcSwap::from_pointee(composition));
-        Ok(Self::new(config, kernel, Some(telemetry), current))
+        Ok(Self::new(config, kernel, common, Some(telemetry), current))
     }
 
     /// The host as an administrative command sees it: an existing store, no lease and no tools.
@@ -215,8 +216,9 @@ impl Host {
             true => Identities::load_people(config, &secrets).await?,
             false => Identities::default(),
         };
-        let store = Sqlite::new(&config.state_dir).existing();
-        let kernel = parts::without_lease(open(config, store, secrets).await?);
+        let store = store::open(config, &secrets, false).await?;
+        let common = Common::of(config, backend(&store));
+        let kernel = parts::without_lease(builder(config, store, secrets));
         let base_url = config.base_url(config.listen);
         let tools = Tools::new(&kernel, []).with_address(&base_url);
         let client = Client::builder().build().map_err(|why| HostError::Unfit(why.to_string()))?;
@@ -240,19 +242,20 @@ impl Host {
             public_url: config.public_url.clone(),
         };
         let current = Arc::new(ArcSwap::from_pointee(current));
-        Ok(Self::new(config, kernel, None, current))
+        Ok(Self::new(config, kernel, common, None, current))
     }
 
     fn new(
         config: &Config,
         kernel: Kernel,
+        common: Option<Common>,
         telemetry: Option<Telemetry>,
         current: Arc<ArcSwap<Composition>>,
     ) -> Self {
         crate::mandates::hide_tokens(&kernel);
-        let keys = Keys::new(&config.state_dir, kernel.secrets());
+        let keys = Keys::new(&config.state_dir, kernel.secrets(), common.clone());
         let passes = Passes::default();
-        Self { kernel, telemetry, keys, passes, current, reloaded: watch::Sender::new(()) }
+        Self { kernel, telemetry, keys, passes, common, current, reloaded: watch::Sender::new(()) }
     }
 
     /// The host's own key for `purpose`, whose spelling is part of the stored format.
@@ -263,8 +266,7 @@ impl Host {
     /// Makes the store and the people's tokens if they are not there, as the first `serve` would.
     pub async fn prepare(config: &Config) -> Result<(), HostError> {
         Identities::generate_for_people(config).await?;
-        drop(open(config, Sqlite::new(&config.state_dir), Secrets::new()).await?);
-        state::claim(config)
+        store::claim(config, &Secrets::new()).await.map(drop)
     }
 
     /// The kernel, for a command that reads the journal.
@@ -284,6 +286,9 @@ impl Host {
         config: &Config,
         mut ingredients: Ingredients,
     ) -> Result<(), HostError> {
+        if let Some(common) = &self.common {
+            common.agree_on_all(config).await?;
+        }
         ingredients.identities.inherit(&self.current().identities);
         let (upstreams, client) = (self.current().upstreams.clone(), ingredients.client.clone());
         let sandbox = self.current().sandbox.clone();
@@ -321,12 +326,6 @@ impl Host {
     }
 }
 
-async fn open(
-    config: &Config,
-    store: Sqlite,
-    secrets: Secrets,
-) -> Result<KernelBuilder, HostError> {
-    let opened = tokio::task::spawn_blocking(|| store.open()).await;
-    let store = opened.map_err(|error| HostError::System(error.to_string()))??;
-    Ok(Kernel::builder(store, config.policy()).limits(config.kernel_limits).secrets(secrets))
+fn builder(config: &Config, store: Store, secrets: Secrets) -> KernelBuilder {
+    Kernel::builder(store, config.policy()).limits(config.kernel_limits).secrets(secrets)
 }

@@ -10,18 +10,21 @@ use tokio::sync::OnceCell;
 
 use crate::HostError;
 use crate::config::disk;
+use crate::store::Common;
 
 /// One secret in the state directory, made at first use, from which each purpose has its own key.
 #[derive(Clone)]
 pub(crate) struct Keys {
     file: PathBuf,
     secrets: Secrets,
+    /// Set if other replicas must have the same.
+    common: Option<Common>,
     root: Arc<OnceCell<DigestKey>>,
 }
 
 impl Keys {
-    pub(crate) fn new(state_dir: &Path, secrets: &Secrets) -> Self {
-        Self { file: state_dir.join("signing.key"), secrets: secrets.clone(), root: Arc::default() }
+    pub(crate) fn new(state_dir: &Path, secrets: &Secrets, common: Option<Common>) -> Self {
+        Self { file: file(state_dir), secrets: secrets.clone(), common, root: Arc::default() }
     }
 
     pub(crate) fn exist(&self) -> bool {
@@ -34,14 +37,12 @@ impl Keys {
     }
 
     async fn load(&self) -> Result<DigestKey, HostError> {
+        if let Some(common) = &self.common {
+            common.agree_on_signing_key(&self.file).await?;
+        }
         let file = self.file.clone();
-        let read = tokio::task::spawn_blocking(move || {
-            if !disk::is_present(&file) {
-                let line = hex::encode(lictor_core::random::<32>()) + "\n";
-                disk::create_private_once(&file, line.as_bytes())?;
-            }
-            disk::read(&file)
-        });
+        let read =
+            tokio::task::spawn_blocking(move || make(&file).and_then(|()| disk::read(&file)));
         let fault = |why: &dyn std::fmt::Display| {
             HostError::System(format!("cannot use the key {}: {why}", self.file.display()))
         };
@@ -52,4 +53,16 @@ impl Keys {
         self.secrets.hide("the signing key", text.trim_ascii());
         Ok(DigestKey::new(&root))
     }
+}
+
+pub(crate) fn file(state_dir: &Path) -> PathBuf {
+    state_dir.join("signing.key")
+}
+
+/// Writes a random key, unless there is one.
+pub(crate) fn make(file: &Path) -> io::Result<()> {
+    if disk::is_present(file) {
+        return Ok(());
+    }
+    disk::create_private_once(file, (hex::encode(lictor_core::random::<32>()) + "\n").as_bytes())
 }

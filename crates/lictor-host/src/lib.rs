@@ -28,6 +28,7 @@ mod runs;
 mod scoring;
 mod server;
 mod state;
+pub mod store;
 pub mod telemetry;
 pub mod text;
 mod tools;

@@ -225,11 +225,13 @@ async fn load_again(source: &Source, old: &Config) -> Result<Config, HostError> 
     let loaded = tokio::task::spawn_blocking(move || Config::load(&source)).await;
     let mut new = loaded.map_err(|error| HostError::System(error.to_string()))??;
     new.proxy.bound = old.proxy.bound;
+    let source_of = |config: &Config| config.postgres.as_ref().map(ToString::to_string);
     let fixed = [
         ("the configuration's file", old.file.is_some() && new.file.is_none()),
         ("server.listen", new.listen != old.listen),
         ("proxy.listen", new.proxy.listen != old.proxy.listen),
         ("store.dir", new.state_dir != old.state_dir),
+        ("store.postgres", source_of(&new) != source_of(old)),
         ("workspace.root", new.workspace != old.workspace),
     ];
     if let Some((name, _)) = fixed.iter().find(|(_, has_changed)| *has_changed) {

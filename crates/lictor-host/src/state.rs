@@ -1,11 +1,11 @@
 //! Ties a state directory to one workspace, so that a parked call never runs against another.
 #![allow(clippy::disallowed_methods, reason = "the state directory's adapter")]
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 
 use crate::HostError;
-use crate::config::Config;
+use crate::config::{Config, disk};
 
 /// Records the workspace if this state has none yet, and fails if it has another.
 pub(crate) fn claim(config: &Config) -> Result<(), HostError> {
@@ -13,11 +13,8 @@ pub(crate) fn claim(config: &Config) -> Result<(), HostError> {
         (config.state_dir.join("workspace"), config.workspace.as_os_str().as_bytes());
     let read = || match std::fs::read(&marker) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            let mut draft = tempfile::NamedTempFile::new_in(&config.state_dir)?;
-            draft.write_all(own)?;
-            draft.as_file().sync_all()?;
             // If another process was first, its claim stands.
-            drop(draft.persist_noclobber(&marker));
+            disk::create_private_once(&marker, own)?;
             std::fs::read(&marker)
         }
         found => found,

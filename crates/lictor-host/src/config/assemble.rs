@@ -10,7 +10,7 @@ use super::references::References;
 use super::rules::CheckedPolicy;
 use super::schema::Settings;
 use super::{Config, ConfigError, DoorLimits, FILE_NAME, McpConfig, Source, Surroundings};
-use super::{credentials, evaluators, identity, members, sandbox, telemetry, upstreams, wording};
+use super::{credentials, evaluators, identity, members, sandbox, telemetry, upstreams};
 
 const DEFAULT_PORT: u16 = 7420;
 /// Stays under serde_json's own limit of 128, with room for what the host wraps arguments in.
@@ -22,14 +22,11 @@ pub(super) fn assemble(
     surroundings: &Surroundings,
 ) -> Result<Config, ConfigError> {
     let mut settings = layers.settings()?;
-    if settings.store.postgres.is_some() {
-        return Err(layers.mistake(&["store", "postgres"], wording::absent("store.postgres")));
-    }
     let places = Places { layers, surroundings };
     let mut references = References::new(places);
     let workspace = places.workspace(settings.workspace.root.as_deref())?;
     let state_dir = places.state_dir(settings.store.dir.as_deref(), &workspace)?;
-    protect_the_state(&settings, &state_dir, &mut references)?;
+    let postgres = store(&settings, &state_dir, &workspace, &mut references)?;
     protect_the_host(source, &mut references);
     let audit = super::audit::check(&settings.audit, &state_dir, &mut references)?;
 
@@ -66,6 +63,7 @@ pub(super) fn assemble(
         console: settings.console.checked(),
         drain: settings.server.drain.map_or(Duration::from_secs(30), |drain| drain.0),
         state_dir,
+        postgres,
         workspace,
         agents,
         people,
@@ -95,16 +93,20 @@ pub(super) fn assemble(
     })
 }
 
-fn protect_the_state(
+/// Protects the state, and gives the reference to the database's URL.
+fn store(
     settings: &Settings,
     state_dir: &std::path::Path,
+    workspace: &std::path::Path,
     references: &mut References<'_>,
-) -> Result<(), ConfigError> {
+) -> Result<Option<lictor_layers::Secret>, ConfigError> {
     references.protect(state_dir);
     if let Some(written) = &settings.store.dir {
         references.protect(&references.places.path(&["store", "dir"], written)?);
     }
-    Ok(())
+    let Some(url) = &settings.store.postgres else { return Ok(None) };
+    references.protect(&workspace.join(super::WORKSPACE_MARK));
+    references.stored(&["store", "postgres"], url).map(Some)
 }
 
 fn protect_the_host(source: &Source, references: &mut References<'_>) {

@@ -6,7 +6,6 @@ use std::num::NonZeroU32;
 use lictor_core::{Role, Unit, Window};
 use lictor_policy::{Effect, Per};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::LogFormat;
 use super::identity::{Issuer, Oidc, SignIn};
@@ -95,7 +94,7 @@ pub(super) struct Server {
 pub(super) struct Store {
     pub(super) dir: Option<String>,
     pub(super) retain_payloads: Option<Period>,
-    pub(super) postgres: Option<IgnoredAny>,
+    pub(super) postgres: Option<Reference>,
 }
 
 #[derive(Default, Deserialize)]

@@ -33,7 +33,7 @@ fn unknown_keys_name_the_nearest() {
         ("[people.a]\nroles = [\n'auditor',\n'aprover', #!\n]", "did you mean \"approver\"?"),
         ("[policy]\ndefault = 'allow' #!", "choose from ask, deny"),
         ("[seats.fast] #!", "api is missing"),
-        ("[store]\npostgres = 'postgres://u:hunter2@db' #!", "does not have \"store.postgres\""),
+        ("[store]\npostgres = 'postgres://u:hunter2@db' #!", "env"),
     ];
     assert_caught("", &cases);
 }
