@@ -85,6 +85,9 @@ pub(crate) enum Command {
     Notify(crate::commands::Notify),
     /// Export, verify, sign or report on the journal, and erase its payloads
     Audit(crate::commands::Audit),
+    /// Back up or restore the embedded store, or move it to PostgreSQL
+    #[command(subcommand)]
+    Store(crate::commands::Store),
     /// Run the sample purchasing gate, with demo data
     Purchasing(lictor_purchasing::Settings),
     /// Try an agent runtime on a fixed task, and compare the controls that runtimes show

@@ -23,6 +23,7 @@ mod run;
 mod score;
 mod serve;
 mod setup;
+mod store;
 mod triggers;
 
 use lictor_host::config::Source;
@@ -40,6 +41,7 @@ pub(crate) use self::proxy::Proxy;
 pub(crate) use self::questions::Questions;
 pub(crate) use self::run::Run;
 pub(crate) use self::score::Score;
+pub(crate) use self::store::Store;
 pub(crate) use self::triggers::Triggers;
 use crate::args::{Cli, Command};
 use crate::stop::Stop;
@@ -74,6 +76,7 @@ pub(crate) async fn run(cli: Cli) -> Result<(), Stop> {
         Command::Notify(command) => notify::run(&source, command).await,
         Command::Passkeys(action) => passkeys::run(&source, action).await,
         Command::Audit(audit) => audit::run(&source, audit).await,
+        Command::Store(action) => store::run(&source, action).await,
         Command::Purchasing(settings) => purchasing::run(settings).await,
         Command::Accept(accept) => accept::run(&source, accept).await,
     }
