@@ -31,8 +31,8 @@
 //! Only what goes through a guarded service is guarded. Code in the same process that opens its own
 //! files or sockets is not.
 //!
-//! The features `fs`, `host`, `http`, `model` and `sqlite` each add the module of that name. All but
-//! `host` are on by default.
+//! The features `fs`, `host`, `http`, `model`, `postgres` and `sqlite` each add the module of that
+//! name. All but `host` and `postgres` are on by default.
 
 pub use lictor_core::store::{Page, Store, StoreError};
 pub use lictor_core::{
@@ -91,6 +91,12 @@ pub mod model {
         ModelHandle, ModelOutcome, ModelReply, ModelRequest, Models, Price, ProviderError, Seat,
         SeatBuilder, SeatError, ToolCall, Unbounded, Usage,
     };
+}
+
+/// The store for replicas.
+#[cfg(feature = "postgres")]
+pub mod postgres {
+    pub use lictor_store::postgres::{Postgres, open};
 }
 
 /// The embedded store.
