@@ -22,10 +22,14 @@ Feature: The host protects itself
         | deed                            | call                       | source  | kept            |
         | rewriting the configuration     | writes "" to "lictor.toml" | file    | lictor.toml     |
         | reading it through a link       | reads "shortcut"           | file    | lictor.toml     |
-        | reading the store               | reads "state/lictor.db"    | file    | state/lictor.db |
-        | moving the state away           | moves "state" to "taken"   | file    | state/lictor.db |
         | reading a secret's file         | reads "shop.secret"        | file    | shop.secret     |
         | deleting a program that it runs | deletes "print-secret.sh"  | program | print-secret.sh |
+
+      @embedded-store
+      Examples:
+        | deed                  | call                     | source | kept            |
+        | reading the store     | reads "state/lictor.db"  | file   | state/lictor.db |
+        | moving the state away | moves "state" to "taken" | file   | state/lictor.db |
 
     @PRO-2
     Scenario: The files beside the host's own stay open

@@ -2,6 +2,7 @@ Feature: If the books cannot be kept, nothing runs
   Threat: a full disk or a stuck store lets calls through unrecorded.
   Limit: while the store is down the host is of no use, and its refusals are only counted.
 
+  @embedded-store
   Rule: A full disk refuses calls and loses nothing
 
     @STO-1 @needs-linux @guards-fail-closed

@@ -3,6 +3,7 @@
 pub(crate) mod answer;
 pub(crate) mod browser;
 pub(crate) mod client;
+pub(crate) mod database;
 pub(crate) mod depot;
 pub(crate) mod embedded;
 pub(crate) mod host;

@@ -28,6 +28,7 @@ mod packet;
 pub(crate) mod proxy;
 pub(crate) mod purchasing;
 mod questions;
+mod replicas;
 pub(crate) mod runs;
 mod sandbox;
 mod secrets;

@@ -4,6 +4,7 @@ mod calls;
 mod doors;
 mod placeholders;
 mod processes;
+mod store;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -60,7 +61,7 @@ pub(crate) struct World {
     pub(crate) download: Option<lictor::http::Body>,
     pub(crate) events: Option<Exchange>,
     pub(crate) connections: Vec<TcpStream>,
-    pub(crate) store_lock: Option<rusqlite::Connection>,
+    pub(crate) store: store::StoreScene,
     pub(crate) proxy: crate::steps::proxy::ProxyScene,
     pub(crate) purchasing: crate::steps::purchasing::Scene,
     pub(crate) receivers: crate::stage::receivers::Receivers,
@@ -103,8 +104,11 @@ impl World {
 
     /// A team's own host, started if need be, or nothing if the scenario is about the binary.
     pub(crate) async fn own_host(&mut self) -> Option<Running> {
-        let state = self.state_dir();
-        Some(self.embedded.as_mut()?.running(&self.setup, &state).await)
+        if let Some(own) = self.embedded.as_ref().filter(|own| !own.is_running()) {
+            let store = self.open_store(own.clock.clone()).await;
+            self.embedded.as_mut()?.start(&self.setup, store).await;
+        }
+        self.embedded.as_ref()?.running.clone()
     }
 
     /// The journal as an auditor gets it.
@@ -143,9 +147,12 @@ impl World {
         for mcp in self.mcp_clients.values() {
             mcp.wire.kill().await;
         }
-        (self.line, self.download, self.store_lock) = (None, None, None);
+        (self.line, self.download, self.store.lock) = (None, None, None);
         if let Some(embedded) = &mut self.embedded {
             embedded.stop(Duration::ZERO).await;
+        }
+        if let Some(database) = self.store.database.take() {
+            database.remove().await;
         }
         self.scratch.remove().await;
     }

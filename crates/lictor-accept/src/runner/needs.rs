@@ -37,6 +37,7 @@ pub(super) async fn unmet(
             "linux" => is_linux,
             "bubblewrap" | "landlock" => works(need).await,
             "sandbox" => works("bubblewrap").await || works("landlock").await,
+            "postgres" => crate::stage::database::is_installed().await,
             program => is_on_path(program),
         };
         unmet.extend((!is_met).then(|| need.to_owned()));

@@ -43,7 +43,10 @@ pub(super) async fn turn_away(entries: &mut [Entry], venue: &Venue, machine: Mac
             let unmet = needs::unmet(needed, machine.is_linux, binary).await;
             let verdict = if machine.is_ci { Verdict::Failed } else { Verdict::Skipped };
             for Entry { case, verdict: own, .. } in pending.iter_mut().map(|entry| &mut **entry) {
-                if let Some(need) = needs::of(&case.scenario).find(|need| unmet.contains(*need)) {
+                let lacking = needs::of(&case.scenario).find(|need| unmet.contains(*need));
+                if let Some(why) = crate::stage::database::leaves_out(&case.scenario) {
+                    *own = Verdict::LeftOut(why);
+                } else if let Some(need) = lacking {
                     *own = verdict(format!("it cannot run on this machine: it needs {need}"));
                 }
             }

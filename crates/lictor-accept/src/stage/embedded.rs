@@ -4,16 +4,14 @@ pub(crate) mod errand;
 pub(crate) mod orders;
 pub(crate) mod policy;
 
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use lictor::sqlite::Sqlite;
 use lictor::{
     Caller, Clock, Error, ErrorKind, Guarded, Kernel, Options, Permitted, Refusal, RefusalCode,
-    Timestamp,
+    Store, Timestamp,
 };
 use serde_json::{Value, json};
 
@@ -34,7 +32,7 @@ pub(crate) struct Embedded {
     /// The item that the team's own check turns down.
     pub(crate) vetoed: Option<String>,
     pub(crate) opinion: Option<policy::Opinion>,
-    running: Option<Running>,
+    pub(crate) running: Option<Running>,
 }
 
 #[derive(Clone)]
@@ -59,13 +57,6 @@ impl Embedded {
         self.running.is_some()
     }
 
-    pub(crate) async fn running(&mut self, setup: &Setup, state: &Path) -> Running {
-        if self.running.is_none() {
-            self.running = Some(self.start(setup, state).await);
-        }
-        self.running.clone().unwrap()
-    }
-
     pub(crate) async fn stop(&mut self, limit: Duration) {
         if let Some(running) = self.running.take() {
             running.kernel.drain(limit).await;
@@ -74,9 +65,7 @@ impl Embedded {
         }
     }
 
-    async fn start(&self, setup: &Setup, state: &Path) -> Running {
-        let sqlite = Sqlite::new(state).clock(self.clock.clone());
-        let store = blocking(|| sqlite.open()).await.unwrap();
+    pub(crate) async fn start(&mut self, setup: &Setup, store: Store) {
         let kernel =
             Kernel::builder(store, policy::of(setup, self.opinion.clone())).start().await.unwrap();
 
@@ -99,7 +88,7 @@ impl Embedded {
         let (errand, for_children) = (self.errand.clone(), orders.clone());
         let raw = tower::service_fn(move |opened| errand.clone().run(opened, for_children.clone()));
         let errands = kernel.guard(self.errand.clone()).parent_service(raw);
-        Running { kernel, orders, errands }
+        self.running = Some(Running { kernel, orders, errands });
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use cucumber::{given, then, when};
-use lictor::sqlite::Sqlite;
 use lictor::{Kernel, MandateTerms, Policy};
 
 use crate::stage::browser::{Browser, Form};
@@ -129,8 +128,7 @@ fn new_token(world: &mut World, name: String) {
 #[given(regex = r#"^the console's host has a mandate for ([a-z]+) to "(.+)"$"#)]
 async fn mandate(world: &mut World, agent: String, entry: String) {
     world.host().await;
-    let store = Sqlite::new(world.state_dir());
-    let store = tokio::task::spawn_blocking(|| store.open()).await.unwrap().unwrap();
+    let store = world.open_store(std::sync::Arc::new(lictor::SystemClock)).await;
     let kernel = Kernel::builder(store, Policy::builder().build().unwrap()).start().await.unwrap();
     let terms = MandateTerms::allowing([entry]).lasting(Duration::from_hours(1));
     kernel.desk().issue_mandate(None, &agent, terms).await.unwrap();

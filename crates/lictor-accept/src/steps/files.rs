@@ -74,7 +74,9 @@ fn has_mode(world: &mut World, path: String, expected: String) {
 
 #[then(expr = "the workspace holds only {string}")]
 fn workspace_holds(world: &mut World, path: String) {
-    assert_eq!(files_under(&world.scratch.workspace()), [world.scratch.path(path)]);
+    let mut files = files_under(&world.scratch.workspace());
+    files.retain(|file| world.database().is_none() || !file.ends_with(".lictor-workspace"));
+    assert_eq!(files, [world.scratch.path(path)]);
 }
 
 #[then(expr = "{int} tokens have been generated, which only their owner can read")]
@@ -86,7 +88,10 @@ fn tokens_are_private(world: &mut World, count: usize) {
 }
 
 #[then("no store has been made")]
-fn no_store(world: &mut World) {
+async fn no_store(world: &mut World) {
+    if let Some(database) = world.database() {
+        assert_eq!(database.contents().await, "");
+    }
     let files = files_under(&world.scratch.root);
     assert!(!files.iter().any(|path| path.ends_with("lictor.db")), "there is one among {files:?}");
 }

@@ -112,23 +112,21 @@ async fn disk(world: &mut World, state: String) {
 #[when("someone deletes the store")]
 async fn store_deleted(world: &mut World) {
     world.host().await;
+    if let Some(database) = world.database() {
+        database.empty().await;
+    }
     std::fs::remove_dir_all(world.scratch.path(world.state_dir())).unwrap();
 }
 
 #[when("another program locks the store")]
 async fn store_locked(world: &mut World) {
     world.host().await;
-    let path = world.state_dir().join("lictor.db");
-    let lock = blocking(|| {
-        let store = rusqlite::Connection::open(path)?;
-        store.execute_batch("BEGIN IMMEDIATE").map(|()| store)
-    });
-    world.store_lock = Some(lock.await.unwrap());
+    world.lock_store().await;
 }
 
 #[when("that program lets go of the store")]
 async fn store_unlocked(world: &mut World) {
-    let lock = world.store_lock.take().expect("the store is not locked");
+    let lock = world.store.lock.take().expect("the store is not locked");
     blocking(|| drop(lock)).await;
 }
 

@@ -58,9 +58,15 @@ async fn tokens_are_nowhere(world: &mut World) {
 
 pub(super) async fn assert_nowhere(world: &mut World, secrets: &[String]) {
     let files = files_under(&world.state_dir());
-    assert!(files.iter().any(|path| path.ends_with("lictor.db")), "there is no store to search");
+    let rows = match world.database() {
+        Some(database) => database.contents().await,
+        None => String::new(),
+    };
+    let is_there =
+        rows.contains("digest_key") || files.iter().any(|path| path.ends_with("lictor.db"));
+    assert!(is_there, "there is no store to search");
     let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-    let stored = blocking(move || files.into_iter().map(read).collect()).await;
+    let stored = blocking(move || files.into_iter().map(read).chain([rows]).collect()).await;
     let answers = world.answers.iter().flat_map(|answer| [&*answer.text, &*answer.messages]);
     let places: [(&str, String); 4] = [
         ("an answer", answers.collect()),

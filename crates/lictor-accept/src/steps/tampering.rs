@@ -5,7 +5,6 @@ use ring::signature::{Ed25519KeyPair, KeyPair};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::stage::task::blocking;
 use crate::world::World;
 
 #[given(expr = "the journal is exported to {string}")]
@@ -72,20 +71,12 @@ fn checkpoint_forged(world: &mut World, path: String, how: String, export: Strin
 
 #[given(expr = "in the store, every record after record {int} is deleted")]
 async fn store_cut(world: &mut World, seq: i64) {
-    let path = world.state_dir().join("lictor.db");
-    let cut = move || {
-        rusqlite::Connection::open(path)?.execute("DELETE FROM journal WHERE seq > ?", [seq])
-    };
-    blocking(cut).await.unwrap();
+    world.in_store(format!("DELETE FROM journal WHERE seq > {seq}")).await.unwrap();
 }
 
 #[given(expr = "in the store, record {int} is made to name the agent {word}")]
 async fn store_altered(world: &mut World, seq: i64, agent: String) {
-    let path = world.state_dir().join("lictor.db");
-    let update =
-        "UPDATE journal SET body = replace(body, '\"' || agent || '\"', ?2) WHERE seq = ?1";
-    let changed = blocking(move || {
-        rusqlite::Connection::open(path)?.execute(update, (seq, format!("\"{agent}\"")))
-    });
-    assert_eq!(changed.await.unwrap(), 1);
+    let body = format!("replace(body, '\"' || agent || '\"', '\"{agent}\"')");
+    let update = format!("UPDATE journal SET body = {body} WHERE seq = {seq}");
+    assert_eq!(world.in_store(update).await, Ok(1));
 }

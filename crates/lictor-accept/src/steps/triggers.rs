@@ -10,7 +10,6 @@ use crate::stage::answer::field;
 use crate::stage::host::Log;
 use crate::stage::patience::eventually;
 use crate::stage::setup::rows;
-use crate::stage::task::blocking;
 use crate::world::World;
 
 /// What the host logs once a schedule that names its year has run out.
@@ -50,20 +49,20 @@ fn model_writes(world: &mut World, cell: String) {
 #[given(regex = r#"^a host last kept the trigger "(.+)" at ([0-9TZ:-]+), and was killed$"#)]
 async fn last_kept(world: &mut World, name: String, time: String) {
     world.host().await;
-    let path = world.state_dir().join("lictor.db");
-    let change = async |to: &'static str| {
-        let (path, values) = (path.clone(), [time.clone(), name.clone()]);
-        let sql = format!("UPDATE items SET value = {to} WHERE shelf = 'triggers' AND key = ?2");
-        blocking(move || rusqlite::Connection::open(path)?.execute(&sql, values)).await
-    };
-    let is_known = async || match change("value").await {
+    let change =
+        |to| format!("UPDATE items SET value = {to} WHERE shelf = 'triggers' AND key = '{name}'");
+    let is_known = async || match world.in_store(change("value".into())).await {
         Ok(1) => Ok(()),
         other => Err(format!("the store does not know the trigger: {other:?}")),
     };
     eventually(is_known).await;
     world.host().await.kill().await;
     world.log = Log::default();
-    assert_eq!(change("json_set(value, '$.reached', ?1)").await, Ok(1));
+    let moved = match world.database() {
+        Some(_) => format!("jsonb_set(value::jsonb, '{{reached}}', '\"{time}\"')::text"),
+        None => format!("json_set(value, '$.reached', '{time}')"),
+    };
+    assert_eq!(world.in_store(change(moved)).await, Ok(1));
 }
 
 /// The records of this kind, each with its payload opened up.

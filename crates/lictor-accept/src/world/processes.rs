@@ -122,6 +122,7 @@ impl World {
         command
             .env_clear()
             .envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+        command.envs(self.store_variables());
         command.env("HOME", self.scratch.path("../home"));
         command.env("XDG_STATE_HOME", self.scratch.state_home());
         command.current_dir(self.scratch.workspace()).stdin(Stdio::null()).kill_on_drop(true);

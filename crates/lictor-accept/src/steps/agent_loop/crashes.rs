@@ -9,12 +9,9 @@ use serde_json::Value;
 use super::shown;
 use super::terminal::Terminal;
 use crate::stage::patience::eventually;
-use crate::stage::task::blocking;
 use crate::world::World;
 
 const FROZEN: &str = "frozen for a crash";
-const THAW: &str = "DROP TRIGGER IF EXISTS at_call; DROP TRIGGER IF EXISTS at_step;
-    DROP TABLE IF EXISTS fuse;";
 /// The repair takes more commits than this, so a check of fewer has stopped early.
 const FEWEST_STEPS: usize = 20;
 
@@ -28,12 +25,23 @@ pub(super) struct Resumed {
 }
 
 async fn in_store(world: &World, sql: String) {
-    let path = world.state_dir().join("lictor.db");
-    blocking(move || rusqlite::Connection::open(path)?.execute_batch(&sql)).await.unwrap();
+    world.in_store(sql).await.unwrap();
 }
 
 /// Each commit writes either a call's record or the run's item.
-fn freeze_at(step: usize) -> String {
+fn freeze_at(world: &World, step: usize) -> String {
+    if world.database().is_some() {
+        let burn = "EXECUTE FUNCTION burn();";
+        return format!(
+            "LOCK TABLE turn; CREATE TABLE fuse AS SELECT {step} AS steps;
+             CREATE FUNCTION burn() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                 UPDATE fuse SET steps = steps - 1;
+                 IF (SELECT steps FROM fuse) < 1 THEN RAISE '{FROZEN}'; END IF;
+                 RETURN NEW; END $$;
+             CREATE TRIGGER at_call BEFORE INSERT ON journal FOR EACH ROW WHEN (NEW.call_id IS NOT NULL) {burn}
+             CREATE TRIGGER at_step BEFORE INSERT ON items FOR EACH ROW WHEN (NEW.shelf = 'runs') {burn}"
+        );
+    }
     let burn = format!(
         "BEGIN UPDATE fuse SET steps = steps - 1;
          SELECT RAISE(ABORT, '{FROZEN}') FROM fuse WHERE steps < 1; END;"
@@ -45,6 +53,17 @@ fn freeze_at(step: usize) -> String {
     )
 }
 
+/// In PostgreSQL it also spares each step the two seconds for which a killed host's lease lasts.
+fn thaw(world: &World) -> String {
+    let removal = match world.database() {
+        Some(_) => {
+            "LOCK TABLE turn; DROP FUNCTION burn CASCADE; UPDATE instances SET has_lapsed = TRUE;"
+        }
+        None => "DROP TRIGGER IF EXISTS at_call; DROP TRIGGER IF EXISTS at_step;",
+    };
+    format!("{removal} DROP TABLE IF EXISTS fuse;")
+}
+
 #[when(expr = "the loop is killed before its commit {int}, and each {int}th after, and run again")]
 async fn killed_in_turn(world: &mut World, first: usize, stride: usize) {
     world.host().await.kill().await;
@@ -54,7 +73,7 @@ async fn killed_in_turn(world: &mut World, first: usize, stride: usize) {
         let counts =
             |world: &mut World| ["provider", "shop"].map(|it| world.mock(it).received().len());
         let (before, key) = (counts(world), format!("job-{step}"));
-        in_store(world, freeze_at(step)).await;
+        in_store(world, freeze_at(world, step)).await;
         let mut terminal = Terminal::begin(world, &key);
         let was_frozen = eventually(async || match (terminal.status(), terminal.progress.text()) {
             (_, progress) if progress.contains(FROZEN) => Ok(true),
@@ -64,10 +83,10 @@ async fn killed_in_turn(world: &mut World, first: usize, stride: usize) {
         .await;
         if !was_frozen {
             assert!(step > FEWEST_STEPS, "the run took fewer than {step} commits");
-            return in_store(world, THAW.into()).await;
+            return in_store(world, thaw(world)).await;
         }
         terminal.kill().await;
-        in_store(world, THAW.into()).await;
+        in_store(world, thaw(world)).await;
         resume(world, &key).await;
         let ([prompts, notices], function) = (counts(world), world.scratch.read("add.sh"));
         let (prompts, notices, run) =
