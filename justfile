@@ -3,17 +3,22 @@ default:
     @just --list
 
 # Everything that CI checks.
-ci: lint test examples docs bench-quick guards conformance interop-lint interop packet page everyday
+ci: lint test postgres examples docs bench-quick guards conformance interop-lint interop packet page everyday
 
 # The tests and the specification.
 test:
     cargo test --workspace
+
+# The specification again, with each scenario's store in a scratch PostgreSQL server.
+postgres:
+    LICTOR_ACCEPT_STORE=postgres cargo test --workspace --test features
 
 # Formatting, clippy, shell scripts, and the dependencies' licences and sources.
 lint:
     cargo fmt --all --check
     cargo clippy --workspace --all-targets --locked -- -D warnings
     cargo clippy -p lictor --no-default-features --features http --locked -- -D warnings
+    ! cargo tree -p lictor --no-default-features --features http,sqlite --edges normal | grep postgres
     cargo deny --offline check --hide-inclusion-graph bans licenses sources
     shellcheck .ci/run scripts/*.sh interop/*.sh interop/*/*.sh
 
