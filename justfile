@@ -9,9 +9,9 @@ ci: lint test postgres examples docs bench-quick guards conformance interop-lint
 test:
     cargo test --workspace
 
-# The specification again, with each scenario's store in a scratch PostgreSQL server.
-postgres:
-    LICTOR_ACCEPT_STORE=postgres cargo test --workspace --test features
+# The scenarios that lean most on the store, again on PostgreSQL. Give other tags to run others.
+postgres tags="@store or @effects or @budgets or @approvals or @journal or @triggers":
+    LICTOR_ACCEPT_STORE=postgres cargo test --workspace --test features '{{ tags }}'
 
 # Formatting, clippy, shell scripts, and the dependencies' licences and sources.
 lint:
