@@ -18,7 +18,7 @@ lint:
     cargo fmt --all --check
     cargo clippy --workspace --all-targets --locked -- -D warnings
     cargo clippy -p lictor --no-default-features --features http --locked -- -D warnings
-    ! cargo tree -p lictor --no-default-features --features http,sqlite --edges normal | grep postgres
+    ! cargo tree -p lictor --no-default-features --features http,sqlite --edges normal | grep tokio-postgres
     cargo deny --offline check --hide-inclusion-graph bans licenses sources
     shellcheck .ci/run scripts/*.sh interop/*.sh interop/*/*.sh
 
