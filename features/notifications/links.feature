@@ -84,6 +84,24 @@ Feature: An approval link decides one call, once, in one person's name
       And the shop has received 0 requests
       And the call is journaled as "parked"
 
+    @NOT-31
+    Scenario: Someone whose approval was set aside can give it again at their link
+      Given the setting people.carol.roles = ["approver"]
+      And the host starts
+      And the host is reloaded with the rules:
+        | id       | effect | actions    | resources | approvers  | quorum |
+        | payments | ask    | http:write | {shop}/** | alice, bob | 2      |
+      And coder posts "pay 90" to "{shop}/pay"
+      And bob approves the call
+      And the host is reloaded with the rules:
+        | id       | effect | actions    | resources | approvers    | quorum |
+        | payments | ask    | http:write | {shop}/** | alice, carol | 2      |
+      And someone approves at the link that was sent to alice
+      And the call is journaled as "parked, decided, decided, parked"
+      When someone approves at the link that was sent to alice
+      Then the call is journaled as "parked, decided, decided, parked, decided"
+      And the shop has received 0 requests
+
     @NOT-30
     Scenario: The link for one call does not decide another
       Given coder posts "pay 1" to "{shop}/pay"

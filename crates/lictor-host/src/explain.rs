@@ -59,9 +59,14 @@ pub fn explain(
             known.join(", ")
         ))
     })?;
-    check_action(&asked.action).map_err(HostError::Unfit)?;
-
     let (policy, facts) = (config.policy(), Value::Object(facts));
+    // A team's own actions are known only to its policy.
+    if !policy
+        .actions_in(&[format!("{} **", asked.action)])
+        .is_ok_and(|all| all.contains(&asked.action))
+    {
+        check_action(&asked.action).map_err(HostError::Unfit)?;
+    }
     let caller = caller.caller.clone().with_claims(claims.into());
     let found = match asked.action == Action::PROC_SPAWN {
         true => command::deciding_need(config, &caller, &asked.resource, &args, &facts),

@@ -51,8 +51,9 @@ impl Case {
         !self.mine.is_empty()
     }
 
+    /// An approval that answers no rule was set aside when the call parked again.
     pub(super) fn is_approved_by(&self, person: &Person) -> bool {
-        self.call.approvals.iter().any(|yes| yes.person == person.name())
+        self.call.approvals.iter().any(|yes| yes.person == person.name() && !yes.rules.is_empty())
     }
 
     /// All the arguments as plain text, for what is too large for a page.
