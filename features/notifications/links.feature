@@ -96,9 +96,9 @@ Feature: An approval link decides one call, once, in one person's name
       And the host is reloaded with the rules:
         | id       | effect | actions    | resources | approvers    | quorum |
         | payments | ask    | http:write | {shop}/** | alice, carol | 2      |
-      And someone approves at the link that was sent to alice
+      And someone presses "Approve" at the link that was sent to alice
       And the call is journaled as "parked, decided, decided, parked"
-      When someone approves at the link that was sent to alice
+      When someone presses "Approve" at the link that was sent to alice
       Then the call is journaled as "parked, decided, decided, parked, decided"
       And the shop has received 0 requests
 
