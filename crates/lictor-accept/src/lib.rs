@@ -42,6 +42,8 @@ pub use self::team::{Question, Team};
 /// It needs a Tokio runtime with I/O and timers. From here on it handles SIGINT and SIGTERM, so that
 /// neither the hosts that it starts nor the calls that it parks outlive it.
 pub async fn run(settings: Settings) -> Result<Summary, AcceptError> {
+    // Under nohup, what the scenarios start would ignore SIGHUP too. A handler is not inherited.
+    let _hang_ups = signal(SignalKind::hangup());
     let interruption = async {
         tokio::select! {
             Some(()) = signalled(SignalKind::interrupt()) => (),

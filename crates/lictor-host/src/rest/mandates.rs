@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
-use lictor_core::Person;
+use lictor_core::{Person, Role};
 use lictor_layers::parts::Insides;
 use lictor_policy::Caller;
 use schemars::JsonSchema;
@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use self::terms::Terms;
 use self::view::{MandatePage, MandateView, NewMandate};
-use super::auth::Anyone;
+use super::auth::{APerson, Anyone};
 use super::params::{self, Id};
 use super::{LocalReader, Problem, Route, body};
 use crate::Host;
@@ -60,6 +60,11 @@ async fn issue(
     who: Principal,
     request: Request,
 ) -> Result<Json<NewMandate>, Problem> {
+    if let Principal::Above(Some(person)) = &who
+        && !person.has(Role::Approver)
+    {
+        APerson(person.clone()).with(Role::Operator)?;
+    }
     let (mut written, desk) = (body::typed::<Terms>(request, &host).await?, host.kernel.desk());
     let (agent, insides) = (written.agent.take(), Insides(&host.kernel));
     let scrubbed = |why: String| Problem::bad_request(host.kernel.secrets().scrubber().text(&why));

@@ -66,10 +66,14 @@ impl Host {
 
     /// `line` is a method and a target, and `member` is whose token is sent.
     pub(crate) fn send(&self, member: Option<&str>, line: &str, body: &Value) -> Response {
+        self.send_with(member.map(token).as_deref(), line, body)
+    }
+
+    pub(crate) fn send_with(&self, token: Option<&str>, line: &str, body: &Value) -> Response {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         let body = if body.is_null() { String::new() } else { body.to_string() };
-        let bearer = member.map(|member| format!("Authorization: Bearer {}\r\n", token(member)));
+        let bearer = token.map(|token| format!("Authorization: Bearer {token}\r\n"));
         // HTTP/1.0, so that the answer comes unchunked and ends with the connection.
         let (address, bearer, length) = (&self.address, bearer.unwrap_or_default(), body.len());
         let head =

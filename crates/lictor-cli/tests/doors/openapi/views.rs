@@ -104,6 +104,8 @@ fn the_server_is_the_public_address_or_else_the_one_that_was_asked() {
 fn each_route_admits_the_audience_that_it_names_and_no_other() {
     let host = Host::start("");
     let document = Document::fetch(&host, None, "");
+    let terms = json!({"agent": "agent", "allow": ["fs:read **"], "expires": "1h"});
+    let mandate = host.send(Some("operator"), "POST /v1/mandates", &terms).body;
     for operation in document.operations() {
         // Well formed, though it names nothing.
         let id = if operation.path.starts_with("/v1/grants") { "g_1" } else { "c_000000000000" };
@@ -111,7 +113,11 @@ fn each_route_admits_the_audience_that_it_names_and_no_other() {
         let line = line.replace(['{', '}'], "");
         let is_open = operation.fields["security"] == json!([]);
         for member in AUDIENCES.map(Some).into_iter().chain([None]) {
-            let status = host.send(member, &line, &json!({})).status;
+            // These are for an agent that holds one.
+            let status = match member == Some("agent") && line.contains("/v1/mandates") {
+                true => host.send_with(mandate["token"].as_str(), &line, &json!({})).status,
+                false => host.send(member, &line, &json!({})).status,
+            };
             let is_named = is_open || member.is_some_and(|member| operation.is_for(member));
             assert_eq!(![401, 403].contains(&status), is_named, "{line} gave {member:?} {status}");
         }
