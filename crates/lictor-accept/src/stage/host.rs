@@ -77,9 +77,16 @@ impl Host {
         self.child.id().is_some()
     }
 
+    /// Apart from the store's, whose pool of readers fills when it is first needed.
     pub(crate) fn open_files(&self) -> usize {
         let listing = std::fs::read_dir(format!("/proc/{}/fd", self.pid().as_raw_nonzero()));
-        listing.expect("only Linux shows them; tag the scenario @needs-linux").count()
+        let listing = listing.expect("only Linux shows them; tag the scenario @needs-linux");
+        let targets = listing.filter_map(|entry| std::fs::read_link(entry.ok()?.path()).ok());
+        let (of_store, others): (Vec<_>, Vec<_>) =
+            targets.partition(|path| path.to_string_lossy().contains("/lictor.db"));
+        // A writer and four readers have the database and its log open, and share an index.
+        assert!(of_store.len() <= 11, "the store has these open: {of_store:?}");
+        others.len()
     }
 
     /// Waits for the process to end, and for the last of its log.

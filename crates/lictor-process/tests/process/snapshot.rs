@@ -150,7 +150,14 @@ fn the_view_opens_just_the_files_that_the_rules_allow_outright() {
         let (view, directories) = (snapshot.view(), ". a a/a b b/a b/a/b b/.e");
         for path in FILES.split(' ').chain(directories.split(' ')) {
             let given = view.access(&site.path(path));
-            prop_assert!(given <= allowed(path), "{path} is {given:?}");
+            // What is protected inside a directory keeps it in place, so only its contents change.
+            let is_pinned = allowed(path) == Read
+                && allowed(&format!("{path}/any-other")) == Write
+                && view.iter().any(|(one, access)| {
+                    access < Write
+                        && one.parent().is_some_and(|above| above.starts_with(site.path(path)))
+                });
+            prop_assert!(given <= allowed(path) || is_pinned, "{path} is {given:?}");
             prop_assert!(!is_exact || site.path(path).is_dir() || given == allowed(path), "{path}");
         }
         // Where nothing is reported, no name that comes to exist is more open than it should be.
