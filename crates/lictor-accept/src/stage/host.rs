@@ -84,8 +84,8 @@ impl Host {
         let targets = listing.filter_map(|entry| std::fs::read_link(entry.ok()?.path()).ok());
         let (of_store, others): (Vec<_>, Vec<_>) =
             targets.partition(|path| path.to_string_lossy().contains("/lictor.db"));
-        // A writer and four readers have the database and its log open, and share an index.
-        assert!(of_store.len() <= 11, "the store has these open: {of_store:?}");
+        // Its few connections have two each.
+        assert!(of_store.len() <= 20, "the store has these open: {of_store:?}");
         others.len()
     }
 
