@@ -32,16 +32,19 @@ fault() {
   faults=$((faults + 1))
 }
 
-# Runs scenarios with a guard off. Fails only if the run reached no verdict.
+# Runs scenarios with a guard off.
 accept() {
-  LICTOR_SABOTAGE=$1 "$work/lictor" accept "${@:2}" >"$work/output" 2>"$work/errors" || true
-  tail -n 1 "$work/output" | grep -qE '^[0-9]+ passed, [0-9]+ failed'
+  LICTOR_SABOTAGE=$1 "$work/lictor" accept "${@:2}" >"$work/$1.output" 2>"$work/$1.errors" || true
 }
 
-# The scenarios whose lines start with $1. An outline has failed if any row has: its other rows are
+has_verdict() {
+  tail -n 1 "$work/$1.output" | grep -qE '^[0-9]+ passed, [0-9]+ failed'
+}
+
+# The scenarios whose lines start with $2. An outline has failed if any row has: its other rows are
 # the permitted twins.
 ids() {
-  sed -nE "s/^($1) +([A-Z]+-[0-9]+).*/\2/p" "$work/output" | sort -u
+  sed -nE "s/^($2) +([A-Z]+-[0-9]+).*/\2/p" "$work/$1.output" | sort -u
 }
 
 for name in $(comm -13 <(echo "$guards") <(echo "$tagged")); do
@@ -51,25 +54,34 @@ done
 # "none" names no guard, and makes the runner as impatient as it is below.
 selection=(--tags "$(echo "$guards" | sed 's/^/@guards-/; 2,$s/^/or /' | paste -sd' ' -)")
 if $all; then selection=(--fail-fast); fi
-if ! accept none "${selection[@]}" || [[ -n $(ids FAILED) ]]; then
-  grep -v '^ok ' "$work/output" "$work/errors" --no-filename >&2 || true
+accept none "${selection[@]}"
+if ! has_verdict none || [[ -n $(ids none FAILED) ]]; then
+  grep -v '^ok ' "$work"/none.* --no-filename >&2 || true
   fault "the scenarios do not pass with every guard on, so their failing would prove nothing"
   exit 1
 fi
 
+# Four at a time, since a scenario that is going to fail mostly waits.
+for guard in $guards; do
+  while (($(jobs -rp | wc -l) >= 4)); do wait -n || true; done
+  accept "$guard" --tags "@guards-$guard" &
+done
+wait
+
 printf '%-22s %s\n' "GUARD" "CAUGHT BY"
 for guard in $guards; do
-  if ! accept "$guard" --tags "@guards-$guard"; then
-    fault "no scenario tagged @guards-$guard ran: $(cat "$work/errors")"
+  if ! has_verdict "$guard"; then
+    fault "no scenario tagged @guards-$guard ran: $(cat "$work/$guard.errors")"
     continue
   fi
-  for id in $(comm -23 <(ids 'ok|FAIL') <(ids FAILED)); do
+  for id in $(comm -23 <(ids "$guard" 'ok|FAIL') <(ids "$guard" FAILED)); do
     fault "$id is tagged @guards-$guard, and passes with that guard off"
   done
-  if $all && ! accept "$guard"; then
-    fault "the run without $guard reached no verdict: $(cat "$work/errors")"
+  if $all; then
+    accept "$guard"
+    has_verdict "$guard" || fault "the run without $guard reached no verdict: $(cat "$work/$guard.errors")"
   fi
-  printf '%-22s %s\n' "$guard" "$(ids FAILED | sort -V | paste -sd' ' -)"
+  printf '%-22s %s\n' "$guard" "$(ids "$guard" FAILED | sort -V | paste -sd' ' -)"
 done
 
 cargo check --release -p lictor-core --features sabotage 2>"$work/errors" || true
