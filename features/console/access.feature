@@ -129,7 +129,7 @@ Feature: Only a person who is signed in uses the console, and only within their 
         | alice  | cannot  | reinstate | agents/coder/reinstate | forbidden | 0     | reinstated |
         | alice  | cannot  | resolve   | calls/{call}/resolve   | forbidden | 0     | resolved   |
 
-    @CON-8
+    @CON-8 @guards-passkey
     Scenario Outline: A sign-in with a token <outcome> where a rule <needs> a passkey
       Given the rules:
         | id     | effect | actions  | resources | passkey   |
