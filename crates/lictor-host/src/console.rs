@@ -1,4 +1,4 @@
-//! The web console, and the page of an approval link. Every request passes the [`gate`]; the pages
+//! The web console, and the page of an approval link. Every request passes the `gate`; the pages
 //! then ask the desk, which decides.
 
 mod case;

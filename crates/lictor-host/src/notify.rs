@@ -1,7 +1,7 @@
 //! Tells people that something waits for them: signed webhooks, at least once.
 //!
-//! Nothing here is on a call's path. Each notifier has a [courier](courier), which follows the
-//! journal, keeps what is owed in the store's [outbox](outbox), and starts a [delivery](delivery)
+//! Nothing here is on a call's path. Each notifier has a courier, which follows the
+//! journal, keeps what is owed in the store's outbox, and starts a delivery
 //! for each notice that is due. Only `serve` has couriers, since its address outlives an agent's run.
 
 mod courier;
