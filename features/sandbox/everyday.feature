@@ -92,7 +92,7 @@ Feature: Everyday tools work inside the sandbox
         | provider |
         | landlock |
 
-  Rule: Protecting a repository's own name, settings and hooks does not stop git
+  Rule: Protecting git's own settings and hooks does not stop git
 
     @SBX-16 @needs-git @needs-bubblewrap
     Scenario Outline: With those three protected, `<line>` has <result>
@@ -112,3 +112,13 @@ Feature: Everyday tools work inside the sandbox
         | mv .git elsewhere                  | failed    | 1       |
         | git config core.fsmonitor notes    | failed    | 1       |
         | cp notes .git/hooks/pre-commit     | failed    | 1       |
+
+    @SBX-17 @needs-git @needs-sandbox
+    Scenario: The system's own git works, though the system's settings for it are closed
+      Given the rules:
+        | id  | effect | actions          | resources |
+        | all | allow  | fs:*, proc:spawn | **        |
+      And the setting sandbox.path = ["/usr/bin", "/bin", "/usr/local/bin"]
+      And the workspace is a git clone with one commit
+      When coder runs the program `git status`
+      Then the agent's command succeeded

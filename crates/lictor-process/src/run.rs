@@ -5,13 +5,14 @@ mod watch;
 
 use std::future::pending;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::join3;
 use lictor_core::{BoxError, Failure};
 use lictor_layers::{Kernel, Opened};
-use lictor_sandbox::{Child, Error, Spec};
+use lictor_sandbox::{Access, Child, Error, Spec};
 
 use self::capture::capture;
 use crate::command::setting_of;
@@ -94,6 +95,11 @@ fn command_spec(ready: &Ready, extras: &Extras) -> Spec {
     (spec.program, spec.cwd) = (plan.program.clone(), plan.cwd.clone());
     spec.args = plan.arguments.iter().map(Into::into).collect();
     spec.env.insert("LANG".into(), "C.UTF-8".into());
+    // Git stops at a file of settings that it can see and cannot read.
+    let of_git = Path::new("/etc/gitconfig");
+    if disk::kind(of_git).is_some() && spec.view.access(of_git) == Access::Hidden {
+        spec.env.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
+    }
     let variables = settings.env.iter().chain(&extras.env);
     spec.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
     spec.env.insert("PATH".into(), plan.path.as_str().into());

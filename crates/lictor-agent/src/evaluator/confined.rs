@@ -145,6 +145,7 @@ pub(super) fn spec(
     spec.view.set(directory, Access::Write);
 
     spec.env.insert("LANG".into(), "C.UTF-8".into());
+    spec.env.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
     spec.env.extend(sandbox.env.iter().map(|(name, value)| (name.into(), value.into())));
     spec.env.insert("PATH".into(), std::env::join_paths(search_path(sandbox)).unwrap_or_default());
     spec.limits = sandbox.limits;
