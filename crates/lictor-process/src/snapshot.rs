@@ -41,7 +41,7 @@ impl Snapshot {
         worktree::open(&mut walk, &settings.root, &standing)?;
         walk.tree(&settings.root, &standing, Access::Write)?;
         if sabotage::bypassed("snapshot") {
-            snapshot.limit(&settings.root, Access::Hidden);
+            snapshot.entries.retain(|path, _| !path.starts_with(&settings.root));
             snapshot.entries.insert(settings.root.clone(), Access::Write);
         }
         if !sabotage::bypassed("file-protection") {
