@@ -1,6 +1,6 @@
 //! What starts runs with nobody there: schedules and webhooks.
 //!
-//! Each trigger has one [line](line) in the store. A fire's run, its place in that line and the mark
+//! Each trigger has one line in the store. A fire's run, its place in that line and the mark
 //! that it has fired are one commit, so a crash loses none, and no two processes start the same one.
 
 mod delivery;
