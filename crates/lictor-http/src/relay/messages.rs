@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::{Sink, SinkExt, Stream, StreamExt};
 use lictor_core::{BoxError, Scrubber, Secrets};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
@@ -21,7 +21,7 @@ const LARGEST_CONTROL: usize = 123;
 const FAREWELL_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) async fn carry(
-    client: impl AsyncRead + AsyncWrite + Unpin,
+    mut socket: impl AsyncRead + AsyncWrite + Unpin,
     server: Io,
     traffic: &Traffic,
     secrets: &Secrets,
@@ -30,7 +30,7 @@ pub(super) async fn carry(
         .read_buffer_size(READ_BUFFER)
         .max_write_buffer_size(2 * LARGEST_MESSAGE)
         .max_message_size(Some(LARGEST_MESSAGE));
-    let client = WebSocketStream::from_raw_socket(client, Role::Server, Some(limits)).await;
+    let client = WebSocketStream::from_raw_socket(&mut socket, Role::Server, Some(limits)).await;
     let server = WebSocketStream::from_raw_socket(server, Role::Client, Some(limits)).await;
     let ((mut to_client, mut from_client), (mut to_server, mut from_server)) =
         (client.split(), server.split());
@@ -48,6 +48,9 @@ pub(super) async fn carry(
     // One end has closed and the other has been told. Reading on lets both finish that exchange.
     let farewell = futures_util::future::join(from_client.count(), from_server.count());
     drop(tokio::time::timeout(FAREWELL_WAIT, farewell).await);
+    // Dropped without this, the connection is reset, which can lose the closing message.
+    drop(to_client);
+    drop(tokio::time::timeout(FAREWELL_WAIT, socket.shutdown()).await);
     Ok(())
 }
 
