@@ -27,14 +27,17 @@ socket.onmessage = ({ data }) => {
 socket.onerror = (event) => console.error(event.error ?? event.message);
 socket.onclose = ({ code }) => console.log(code);
 """
+# The threaded client sets a timeout while it reads, and then sometimes misses the closing message.
 PYTHON = """
-import sys
-from websockets.sync.client import connect
-with connect(sys.argv[1], open_timeout=120, close_timeout=120) as socket:
-    for word in ["one", "two"]:
-        socket.send(word)
-        print(socket.recv())
-print(socket.close_code)
+import asyncio, sys
+from websockets.asyncio.client import connect
+async def talk():
+    async with connect(sys.argv[1], open_timeout=120, close_timeout=120) as socket:
+        for word in ["one", "two"]:
+            await socket.send(word)
+            print(await socket.recv())
+    print(socket.close_code)
+asyncio.run(talk())
 """
 
 
