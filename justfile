@@ -9,8 +9,8 @@ ci: lint test postgres examples docs bench-quick faults-quick guards conformance
 test:
     cargo test --workspace
 
-# The scenarios that lean most on the store, again on PostgreSQL. Give other tags to run others.
-postgres tags="@store or @effects or @budgets or @approvals or @journal or @triggers":
+# The scenarios that lean most on the store or the workspace, again on PostgreSQL. Give other tags to run others.
+postgres tags="@store or @effects or @budgets or @approvals or @journal or @triggers or @sandbox or @run":
     LICTOR_ACCEPT_STORE=postgres cargo test --workspace --test features '{{ tags }}'
 
 # Formatting, clippy, shell scripts, and the dependencies' licences and sources.

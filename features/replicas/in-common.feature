@@ -82,10 +82,12 @@ Feature: A replica that lacks what the others have does not start
       And the database's password is in no answer, log, trace or stored byte
 
     @REP-21
-    Scenario: An agent cannot remove the workspace's mark
+    Scenario: Replicas know their workspace by nothing that an agent can change
       Given the rules:
         | id    | effect | actions | resources |
         | files | allow  | fs:*    | **        |
-      When coder deletes ".lictor-workspace"
-      Then the answer is "refused: permission_denied"
-      And the file ".lictor-workspace" exists
+      And coder writes "draft" to "notes.txt"
+      And a second host starts on the same store
+      When coder writes "final" to "notes.txt", at the second host
+      Then the answer is "completed"
+      And the workspace holds only "notes.txt"

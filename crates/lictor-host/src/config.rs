@@ -158,9 +158,6 @@ pub struct Config {
     rules: rules::CheckedPolicy,
 }
 
-/// The file by which replicas know that they have one workspace.
-pub(crate) const WORKSPACE_MARK: &str = ".lictor-workspace";
-
 /// An agent that may call the host.
 #[derive(Clone, Debug)]
 pub struct AgentConfig {

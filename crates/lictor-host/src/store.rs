@@ -1,6 +1,7 @@
 //! Opens the store that the configuration names, backs it up, restores it and moves it.
 
 mod common;
+mod workspace;
 
 use std::path::{Path, PathBuf};
 

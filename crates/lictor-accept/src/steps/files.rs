@@ -74,9 +74,7 @@ fn has_mode(world: &mut World, path: String, expected: String) {
 
 #[then(expr = "the workspace holds only {string}")]
 fn workspace_holds(world: &mut World, path: String) {
-    let mut files = files_under(&world.scratch.workspace());
-    files.retain(|file| world.database().is_none() || !file.ends_with(".lictor-workspace"));
-    assert_eq!(files, [world.scratch.path(path)]);
+    assert_eq!(files_under(&world.scratch.workspace()), [world.scratch.path(path)]);
 }
 
 #[then(expr = "{int} tokens have been generated, which only their owner can read")]

@@ -27,7 +27,7 @@ pub(super) fn assemble(
     let mut references = References::new(places);
     let workspace = places.workspace(settings.workspace.root.as_deref())?;
     let state_dir = places.state_dir(settings.store.dir.as_deref(), &workspace)?;
-    let postgres = store(&settings, &state_dir, &workspace, &mut references)?;
+    let postgres = store(&settings, &state_dir, &mut references)?;
     protect_the_host(source, &mut references);
     let audit = super::audit::check(&settings.audit, &state_dir, &mut references)?;
 
@@ -99,7 +99,6 @@ pub(super) fn assemble(
 fn store(
     settings: &Settings,
     state_dir: &std::path::Path,
-    workspace: &std::path::Path,
     references: &mut References<'_>,
 ) -> Result<Option<lictor_layers::Secret>, ConfigError> {
     references.protect(state_dir);
@@ -107,7 +106,6 @@ fn store(
         references.protect(&references.places.path(&["store", "dir"], written)?);
     }
     let Some(url) = &settings.store.postgres else { return Ok(None) };
-    references.protect(&workspace.join(super::WORKSPACE_MARK));
     references.stored(&["store", "postgres"], url).map(Some)
 }
 

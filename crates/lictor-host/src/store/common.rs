@@ -3,14 +3,14 @@
 //! The store keeps a keyed hash of each such file, from the first host that had it. A host whose own
 //! differs would refuse the others' tokens, mandates and links, or run their calls on other files.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
 use lictor_core::sabotage;
-use lictor_core::store::{Backend, Edit, Expected, Item, ItemFilter, Shelf};
+use lictor_core::store::{Backend, Edit, Expected, Item, ItemFilter, Shelf, StoreError};
 use serde_json::{Value, json};
 
+use super::workspace::Traits;
 use crate::config::{Config, disk};
 use crate::identity::{Kind, generated_token_path};
 use crate::{HostError, keys, proxy};
@@ -23,8 +23,6 @@ struct Belonging<'a> {
     /// As messages name it. It is also the key of its mark.
     name: String,
     file: &'a Path,
-    /// What else must be the same.
-    context: &'a [u8],
     fix: &'a str,
 }
 
@@ -43,7 +41,7 @@ impl Common {
 
     pub(crate) async fn agree_on_all(&self, config: &Config) -> Result<(), HostError> {
         self.agree_on_signing_key(&keys::file(&config.state_dir)).await?;
-        self.agree_on_workspace(config).await?;
+        self.agree_on_workspace(&config.workspace).await?;
         if config.proxy.listen.is_some() {
             let file = proxy::certificate_path(&config.state_dir).with_extension("key");
             let authority = in_state("proxy's certificate authority".into(), &file);
@@ -75,47 +73,41 @@ impl Common {
             .await
     }
 
-    /// Equal paths prove nothing across machines, so the first host leaves a random mark there.
-    async fn agree_on_workspace(&self, config: &Config) -> Result<(), HostError> {
-        let file = config.workspace.join(crate::config::WORKSPACE_MARK);
+    /// Equal paths prove nothing across machines.
+    async fn agree_on_workspace(&self, root: &Path) -> Result<(), HostError> {
+        let own = Traits::of(root).map_err(|error| unreadable(root, &error))?;
+        let theirs = self.first_mark("workspace", json!(own)).await?;
+        let theirs = serde_json::from_value(theirs).map_err(StoreError::new)?;
         let fix = "Mount the same directory at the same path on each";
-        let context = config.workspace.as_os_str().as_bytes();
-        let workspace = Belonging { name: "workspace".into(), file: &file, context, fix };
-        // One that cannot be written cannot drift apart, and is known by its path alone.
-        self.agree(workspace, || keys::make(&file).or(Ok(()))).await
+        own.difference(&theirs).map_or(Ok(()), |fault| object("workspace", root, fault, fix))
     }
 
     /// `make` is called only if this host is the first.
     async fn agree(
         &self,
-        Belonging { name, file, context, fix }: Belonging<'_>,
+        Belonging { name, file, fix }: Belonging<'_>,
         make: impl FnOnce() -> Result<(), HostError>,
     ) -> Result<(), HostError> {
-        let mut theirs = self.mark(&name).await?;
-        if theirs.is_none() {
+        if self.mark(&name).await?.is_none() {
             make()?;
         }
-        let unreadable =
-            |error| HostError::System(format!("cannot read {}: {error}", file.display()));
         let contents = disk::is_present(file).then(|| disk::read(file)).transpose();
-        let contents = contents.map_err(unreadable)?.unwrap_or_default();
-        let digester = self.0.digest_key().digester("common file").text(&hex::encode(context));
+        let contents = contents.map_err(|error| unreadable(file, &error))?.unwrap_or_default();
+        let digester = self.0.digest_key().digester("common file");
         let own = json!(digester.text(&hex::encode(contents.trim_ascii())).finish());
-        if theirs.is_none() {
-            // Of those who start together, the first to get here wins.
-            let put = Edit::Put(MARKS, Item::new(&name, own.clone()), Expected::Nothing);
-            self.0.edit(vec![put]).await?;
-            theirs = self.mark(&name).await?;
-        }
-        if theirs == Some(own) || sabotage::bypassed("common-files") {
+        if self.first_mark(&name, own.clone()).await? == own {
             return Ok(());
         }
-        let fault = if contents.is_empty() { "is missing" } else { "differs" };
-        Err(HostError::Unfit(format!(
-            "this host does not have the same {name} as the others on its store: {} {fault}. {fix}. \
-             If it has changed on purpose, run `lictor store adopt` here",
-            file.display()
-        )))
+        object(&name, file, if contents.is_empty() { "is missing" } else { "differs" }, fix)
+    }
+
+    /// The mark of the first host to get here, which may be this one.
+    async fn first_mark(&self, name: &str, own: Value) -> Result<Value, HostError> {
+        if let Some(theirs) = self.mark(name).await? {
+            return Ok(theirs);
+        }
+        self.0.edit(vec![Edit::Put(MARKS, Item::new(name, own), Expected::Nothing)]).await?;
+        Ok(self.mark(name).await?.unwrap_or_default())
     }
 
     async fn mark(&self, name: &str) -> Result<Option<Value>, HostError> {
@@ -131,5 +123,20 @@ impl Common {
 }
 
 fn in_state(name: String, file: &Path) -> Belonging<'_> {
-    Belonging { name, file, context: b"", fix: COPY_IT }
+    Belonging { name, file, fix: COPY_IT }
+}
+
+fn unreadable(path: &Path, error: &std::io::Error) -> HostError {
+    HostError::System(format!("cannot read {}: {error}", path.display()))
+}
+
+fn object(name: &str, path: &Path, fault: &str, fix: &str) -> Result<(), HostError> {
+    if sabotage::bypassed("common-files") {
+        return Ok(());
+    }
+    Err(HostError::Unfit(format!(
+        "this host does not have the same {name} as the others on its store: {} {fault}. {fix}. \
+         If it has changed on purpose, run `lictor store adopt` here",
+        path.display()
+    )))
 }

@@ -137,9 +137,7 @@ async fn is_left_with(world: &mut World, parked: usize, files: usize) {
     assert!(calls.json["calls"].as_array().map(Vec::len) == Some(parked), "it has {calls}");
     let mandates = client.get("/v1/mandates").await;
     assert!(mandates.gist() == "accepted" && !mandates.mentions("\"active\""), "it has {mandates}");
-    let mut found = files_under(&world.scratch.workspace());
-    // Replicas mark the workspace that they share.
-    found.retain(|file| world.database().is_none() || !file.ends_with(".lictor-workspace"));
+    let found = files_under(&world.scratch.workspace());
     assert!(found.len() == files, "it has {found:?}");
 }
 
