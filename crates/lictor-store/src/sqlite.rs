@@ -7,6 +7,7 @@ mod commits;
 mod directory;
 #[cfg(feature = "postgres")]
 pub(crate) mod handover;
+mod listings;
 mod queries;
 mod readers;
 mod records;

@@ -130,9 +130,17 @@ pub(crate) struct Queue<H> {
 
 impl<H> Queue<H> {
     pub(crate) fn next(&self, wait: Duration) -> Result<Batch<H>, RecvTimeoutError> {
-        let mut jobs = vec![self.jobs.recv_timeout(wait)?];
-        jobs.extend(self.jobs.try_iter().take(BATCH - 1));
-        Ok(Batch { taken: jobs.len() as u64, jobs })
+        let mut batch = Batch { jobs: vec![self.jobs.recv_timeout(wait)?], taken: 1 };
+        self.top_up(&mut batch);
+        Ok(batch)
+    }
+
+    /// Adds what has been queued since, as far as there is room. Says whether there was any.
+    pub(crate) fn top_up(&self, batch: &mut Batch<H>) -> bool {
+        let had = batch.jobs.len();
+        batch.jobs.extend(self.jobs.try_iter().take(BATCH.saturating_sub(had)));
+        batch.taken += (batch.jobs.len() - had) as u64;
+        batch.jobs.len() > had
     }
 
     /// `committed` has the head that the batch left.

@@ -1,4 +1,4 @@
-//! How a batch is committed, in three round trips: take the turn and read, write, commit.
+//! How a batch is committed, in a few round trips: take the turn and read, write, commit.
 //!
 //! An error always means that the change was not made. When a commit goes unacknowledged, its
 //! changes get no answer until the database has said which it was.
@@ -104,7 +104,7 @@ pub(super) fn own_runtime() -> Result<Runtime> {
 impl Author {
     fn serve(mut self, queue: &Queue<Wants>) {
         while let Ok(batch) = queue.next(Duration::MAX) {
-            self.settle(batch, queue);
+            self.settle(batch, queue, true);
         }
         let values = cells![self.lease.end(), self.receipt.0];
         if let Some(session) = &self.session {
@@ -113,11 +113,12 @@ impl Author {
         }
     }
 
-    /// Answers every change in the batch.
-    fn settle(&mut self, mut batch: Batch<Wants>, queue: &Queue<Wants>) {
-        let mut setbacks = 0;
+    /// Answers every change in the batch. It may be topped up only if none waits between it and the
+    /// queue.
+    fn settle(&mut self, mut batch: Batch<Wants>, queue: &Queue<Wants>, is_last: bool) {
+        let (mut setbacks, mut latecomers) = (0, is_last.then_some(queue));
         let outcome = loop {
-            let setback = match self.attempt(&mut batch) {
+            let setback = match self.attempt(&mut batch, latecomers.take()) {
                 Ok(head) => break Ok(head),
                 Err(setback) => setback,
             };
@@ -138,7 +139,7 @@ impl Author {
                 Setback::Content(error) => match batch.halve() {
                     // One change that the database will not take must not fail its neighbours.
                     Some(later) => {
-                        self.settle(std::mem::replace(&mut batch, later), queue);
+                        self.settle(std::mem::replace(&mut batch, later), queue, false);
                     }
                     None => break Err(error),
                 },
@@ -152,7 +153,11 @@ impl Author {
         queue.answer(batch, &outcome.map(|(seq, _)| seq));
     }
 
-    fn attempt(&mut self, batch: &mut Batch<Wants>) -> Result<(i64, Digest), Setback> {
+    fn attempt(
+        &mut self,
+        batch: &mut Batch<Wants>,
+        latecomers: Option<&Queue<Wants>>,
+    ) -> Result<(i64, Digest), Setback> {
         // A backlog from an outage must not cost a wait for a connection with each batch.
         batch.reject_stale();
         if batch.hints().next().is_none() {
@@ -167,6 +172,10 @@ impl Author {
             && let Some(instance) = instance
         {
             return Err(Setback::Lapsed(instance));
+        }
+        // What came during another replica's turn would otherwise sit out that one's next too.
+        if latecomers.is_some_and(|queue| queue.top_up(batch)) {
+            draft.exchange(Vec::new(), batch.hints().flatten()).map_err(Setback::Content)?;
         }
         batch.reject_stale();
         draft.read_on().map_err(Setback::Content)?;

@@ -174,7 +174,7 @@ impl Sql<'_> {
 }
 
 /// The condition on `?2`, the agent. A `+` keeps SQLite off its index where another is narrower.
-pub(super) fn by_agent(agent: Option<&str>, has_narrower: bool) -> &'static str {
+fn by_agent(agent: Option<&str>, has_narrower: bool) -> &'static str {
     match agent {
         None => "?2 IS NULL",
         Some(_) if has_narrower => "+agent = ?2",

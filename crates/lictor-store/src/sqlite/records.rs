@@ -7,17 +7,21 @@ use rusqlite::{Params, params};
 
 use super::OrStoreError;
 use super::columns::{Json, Millis};
-use super::queries::by_agent;
+use super::listings::{OF_AGENT, OF_AGENT_BETWEEN, OF_CALL};
 use super::tables::Sql;
 use crate::books::Tables;
 use crate::paging::{PAGE_BYTES, PAGE_RECORDS, Stretch, containing, kind_fields};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
+/// For a query that something else keeps short.
+const BY_AGENT: &str = "(?2 IS NULL OR agent = ?2)";
+
 impl Sql<'_> {
     pub(super) fn records(&self, filter: &RecordFilter) -> Result<Vec<Entry>> {
-        let by_call = if filter.call.is_some() { "call_id = ?3" } else { "?3 IS NULL" };
-        let by_agent = by_agent(filter.agent.as_deref(), filter.call.is_some());
+        let by_call = if filter.call.is_some() { OF_CALL } else { "?3 IS NULL" };
+        let by_agent =
+            if filter.agent.is_some() && filter.call.is_none() { OF_AGENT } else { BY_AGENT };
         let sql = format!(
             "SELECT seq, body, hash, payload FROM journal
              WHERE seq > ?1 AND {by_agent} AND {by_call} ORDER BY seq LIMIT ?4"
@@ -30,8 +34,10 @@ impl Sql<'_> {
     pub(super) fn search(&self, search: &Search) -> Result<Page<Entry, i64>> {
         let stretch = Stretch::of(search, self.head()?.0);
         let Stretch { low, high, order, limit, is_notable, .. } = stretch;
-        let by_call = if search.call.is_some() { "call_id = ?3" } else { "?3 IS NULL" };
-        let by_agent = by_agent(search.agent.as_deref(), search.call.is_some() || is_notable);
+        let by_call = if search.call.is_some() { OF_CALL } else { "?3 IS NULL" };
+        let is_narrow = search.call.is_some() || is_notable;
+        let by_agent =
+            if search.agent.is_some() && !is_narrow { OF_AGENT_BETWEEN } else { BY_AGENT };
         let notable = if is_notable { "notable" } else { "TRUE" };
         let sql = format!(
             "SELECT seq, body, hash, payload FROM journal

@@ -105,6 +105,7 @@ fn prepare(connection: &mut Connection) -> Result<(), Unready> {
          PRAGMA synchronous = FULL;
          PRAGMA fullfsync = ON;
          PRAGMA secure_delete = ON;
+         PRAGMA cache_size = -1024;
          PRAGMA wal_autocheckpoint = 4000;
          PRAGMA journal_size_limit = 67108864;",
     )?;

@@ -11,22 +11,9 @@ use super::columns::{
     Json, Millis, Text, call_row, connector_row, item_row, nonempty, select_calls, select_items,
 };
 use crate::books::{AccountKey, Items, Row, Sums, Tables};
-use crate::layout::{ERASE_BYTES, effect_name, state_name, unsettled, window_columns};
+use crate::layout::{effect_name, state_name, unsettled, window_columns};
 
 type Result<T> = std::result::Result<T, StoreError>;
-
-/// The records whose payload may go: those of calls that are settled. `?1` is the time.
-macro_rules! erasable {
-    () => {
-        concat!(
-            "SELECT seq, octet_length(payload) FROM journal
-             WHERE payload IS NOT NULL AND call_id IS NOT NULL AND time < ?1
-               AND NOT EXISTS (SELECT 1 FROM calls WHERE id = call_id AND ",
-            unsettled!(),
-            ") LIMIT 5000"
-        )
-    };
-}
 
 /// A connection, inside a transaction or only reading.
 pub(super) struct Sql<'a>(pub(super) &'a Connection);
@@ -64,7 +51,7 @@ impl Sql<'_> {
 
     pub(super) fn has_erasable(&self, before: Timestamp, now: Timestamp) -> Result<bool> {
         let expired = "SELECT 1 FROM items WHERE expires_at <= ?";
-        Ok(self.first(erasable!(), [Millis(before)], |_| Ok(()))?.is_some()
+        Ok(self.has_erasable_payloads(before)?
             || self.first(expired, [Millis(now)], |_| Ok(()))?.is_some())
     }
 }
@@ -94,7 +81,8 @@ impl Tables for Sql<'_> {
         let (time, call) = (Millis(record.time), record.call_id.map(CallId::to_row));
         let (notable, hash) = (!record.kind.is_routine(), hash.as_bytes());
         let values = params![record.seq, time, record.agent, call, notable, body, hash, payload];
-        self.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+        self.run("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        self.list_up_to(record.seq)
     }
 
     fn payload(&self, seq: i64) -> Result<Option<Value>> {
@@ -105,16 +93,7 @@ impl Tables for Sql<'_> {
 
     fn erase(&self, before: Timestamp) -> Result<u32> {
         self.run("DELETE FROM grants WHERE expires_at < ?", [Millis(before)])?;
-        let due: Vec<(i64, i64)> = self.all(erasable!(), [Millis(before)], |row| row.try_into())?;
-        let (mut count, mut bytes) = (0, 0);
-        for (seq, size) in due {
-            self.run("UPDATE journal SET payload = NULL WHERE seq = ?", [seq])?;
-            (count, bytes) = (count + 1, bytes + size);
-            if bytes > ERASE_BYTES {
-                break;
-            }
-        }
-        Ok(count)
+        self.erase_payloads(before)
     }
 
     fn row(&self, id: CallId) -> Result<Option<Row>> {

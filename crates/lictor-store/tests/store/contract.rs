@@ -72,6 +72,7 @@ macro_rules! suite {
                 a_record_wakes_every_handle
                 changes_queued_together_see_each_other
                 any_text_is_kept_as_it_is
+                old_and_new_records_are_found_and_erased_alike
             );
             crate::contract::cases!($site, keys:
                 a_key_gives_the_first_call_and_holds_nothing_more

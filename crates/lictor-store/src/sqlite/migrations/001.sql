@@ -17,11 +17,26 @@ CREATE TABLE journal (
     hash    BLOB NOT NULL,
     payload TEXT
 ) STRICT;
-CREATE INDEX journal_by_call ON journal (call_id) WHERE call_id IS NOT NULL;
-CREATE INDEX journal_by_agent ON journal (agent);
 CREATE INDEX journal_notable ON journal (seq) WHERE notable;
--- A policy's text belongs to no call, and is kept.
-CREATE INDEX journal_erasable ON journal (time) WHERE payload IS NOT NULL AND call_id IS NOT NULL;
+
+-- As indexes, these three would cost every commit a page each. So they are filled at every 256th
+-- record, and readers also look through the records since then.
+CREATE VIEW journal_tail AS SELECT * FROM journal WHERE seq > (SELECT max(seq) & ~255 FROM journal);
+CREATE TABLE journal_by_call (
+    call_id INTEGER NOT NULL,
+    seq     INTEGER NOT NULL,
+    PRIMARY KEY (call_id, seq)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE journal_by_agent (
+    agent TEXT NOT NULL,
+    seq   INTEGER NOT NULL,
+    PRIMARY KEY (agent, seq)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE journal_erasable (
+    time INTEGER NOT NULL,
+    seq  INTEGER NOT NULL,
+    PRIMARY KEY (time, seq)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE calls (
     id          INTEGER PRIMARY KEY,

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use futures_util::future::join_all;
 use lictor_core::store::{
     Admission, CallFilter, Edit, Ending, Expected, Item, ItemFilter, Note, Opening, Parking,
-    RecordFilter, Shelf, Subject,
+    RecordFilter, Search, Shelf, Subject,
 };
 use lictor_core::{CallState, Digest, RefusalCode};
 use serde_json::Value;
@@ -128,4 +128,44 @@ pub(crate) async fn any_text_is_kept_as_it_is(world: World) {
     let items = host.items(ItemFilter::on(shelf)).await.unwrap().items;
     assert_eq!(Vec::from_iter(items.iter().map(|item| item.key.as_str())), names);
     assert_eq!(host.verified().await.records, 10);
+}
+
+/// A store may index its records in batches, so this crosses several, and stops inside one.
+pub(crate) async fn old_and_new_records_are_found_and_erased_alike(world: World) {
+    let host = world.host().await;
+    let of = |agent: &str, name: String| Subject { agent: agent.into(), ..call(&name) };
+    let long = host.opens(opening(&of("rare", "long".into()))).await;
+    let mut rare = vec![1];
+    for round in 0..7 {
+        let calls = Vec::from_iter((0..190).map(|place| of("busy", format!("{round} {place}"))));
+        let queue = |one: &Subject| {
+            drop(host.open(opening(one)));
+            host.close(closing(one.id, Ending::Completed))
+        };
+        assert!(join_all(calls.iter().map(queue)).await.iter().all(Result::is_ok));
+        host.runs(&of("rare", round.to_string()), Ending::Completed).await;
+        rare.extend([host.head() - 1, host.head()]);
+        for one in &calls {
+            assert_eq!(host.records_of(one.id).await.len(), 2);
+        }
+    }
+    let found = async |agent: &str, after| {
+        let filter = RecordFilter { agent: Some(agent.into()), after, ..RecordFilter::default() };
+        Vec::from_iter(host.entries(filter).await.iter().map(|entry| entry.seq))
+    };
+    assert_eq!(found("rare", 0).await, rare);
+    assert_eq!(found("rare", rare[4]).await, rare[5..]);
+    let search = Search { agent: Some("rare".into()), limit: 100, ..Search::default() };
+    let searched = host.search(search).await.unwrap().items;
+    assert_eq!(Vec::from_iter(searched.iter().map(|entry| entry.seq)), rare);
+    let busy = Vec::from_iter((1..=host.head()).filter(|seq| !rare.contains(seq)));
+    assert_eq!(found("busy", 0).await, busy);
+
+    world.pass(MINUTE);
+    assert_eq!(host.erase(world.now()).await, Ok(7 * 191 * 2));
+    assert_eq!(host.erase(world.now()).await, Ok(0));
+    host.ends(long, Ending::Completed).await;
+    assert_eq!(host.records_of(long).await.len(), 2);
+    assert_eq!(host.erase(world.now()).await, Ok(1));
+    assert_eq!(host.verified().await.erased, 7 * 191 * 2 + 1);
 }

@@ -44,6 +44,22 @@ async fn a_batch_takes_a_few_statements_however_many_calls_it_has() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn changes_that_come_while_a_writer_waits_for_its_turn_share_that_turn() {
+    let Some(schema) = Schema::new().await else { return };
+    let host = World::new(schema.clone()).host().await;
+    let neighbour = schema.locked().await;
+    let first = host.open(costing(&call("a"), 60));
+    let waiters = "pg_locks WHERE relation = 'turn'::regclass AND NOT granted";
+    eventually(async || schema.count(waiters).await == 1).await;
+    let (second, third) = (host.open(costing(&call("b"), 40)), host.open(costing(&call("c"), 1)));
+    drop(neighbour);
+
+    assert_eq!([first.await, second.await], [Ok(Admission::Admitted), Ok(Admission::Admitted)]);
+    assert!(matches!(third.await, Ok(Admission::Refused(_))));
+    assert_eq!(schema.count("(SELECT DISTINCT xmin::text FROM journal) commits").await, 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_change_that_fails_or_that_the_database_rejects_harms_no_neighbour() {
     let Some(schema) = Schema::new().await else { return };
     let host = World::new(schema.clone()).host().await;
