@@ -5,6 +5,7 @@
 //!
 //! This crate is a part of `lictor` and offers no API of its own.
 
+mod capture;
 mod command;
 mod disk;
 mod guard;
@@ -16,6 +17,7 @@ mod settings;
 mod shell;
 mod snapshot;
 
+pub use self::capture::{Captured, capture};
 pub use self::command::{Command, Ended, Output, Wish};
 pub use self::disk::{in_real_directory, is_program, real};
 pub use self::guard::{Commands, judge_line};

@@ -1,6 +1,5 @@
 //! Starts a command whose call has opened, and sees it to its end.
 
-mod capture;
 mod watch;
 
 use std::future::pending;
@@ -14,7 +13,7 @@ use lictor_core::{BoxError, Failure};
 use lictor_layers::{Kernel, Opened};
 use lictor_sandbox::{Access, Child, Error, Spec};
 
-use self::capture::capture;
+use crate::capture;
 use crate::command::setting_of;
 use crate::disk::{self, Scaffold};
 use crate::guard::Ready;
@@ -70,8 +69,9 @@ pub(crate) async fn run(
     };
     let keep = |pipe| capture(pipe, ready.settings.output, kernel.secrets());
     let (ended, stdout, stderr) = join3(end(&child, stop), keep(pipes.0), keep(pipes.1)).await;
-    let truncated = stdout.is_cut || stderr.is_cut;
-    Ok(Output { stdout: stdout.text, stderr: stderr.text, truncated, ..ended? })
+    let truncated = stdout.whole().and(stderr.whole()).is_none();
+    let [stdout, stderr] = [stdout, stderr].map(|kept| kept.text(&kernel.secrets().scrubber()));
+    Ok(Output { stdout, stderr, truncated, ..ended? })
 }
 
 /// The last look at the disk, and the directories that must be there.

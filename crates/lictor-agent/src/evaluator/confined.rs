@@ -1,8 +1,6 @@
 //! Runs a program in a scratch directory, with no network, no secret and no sight of the workspace.
 #![allow(clippy::disallowed_methods, reason = "the evaluators' adapter for programs")]
 
-mod capture;
-
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
@@ -14,8 +12,8 @@ use lictor_process::Settings;
 use lictor_sandbox::{Access, Error, Exit, Limit, Spec, Status, Stdio, Stream, system_paths};
 use tokio::io::AsyncWriteExt;
 
-use self::capture::{Captured, capture};
 use super::Bench;
+use lictor_process::{Captured, capture};
 
 /// An operator's own program, kept where no agent can change it.
 #[derive(Clone, Debug)]
@@ -170,9 +168,8 @@ pub(super) async fn run(
             drop(stdin.write_all(input).await);
         }
     };
-    let room = keep + 2 * bench.kernel.secrets().scrubber().longest();
-    let (exit, stdout, stderr, ()) =
-        tokio::join!(child.wait(), capture(stdout, room), capture(stderr, room), feed);
+    let ends = |stream| capture(stream, 2 * keep, bench.kernel.secrets());
+    let (exit, stdout, stderr, ()) = tokio::join!(child.wait(), ends(stdout), ends(stderr), feed);
     Ok(Ran { exit: exit?, stdout, stderr })
 }
 

@@ -8,14 +8,17 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 /// Kept beyond each edge of the cut, on top of the longest secret, for one that is learnt later.
 const MARGIN: usize = 4 << 10;
 
+/// What is kept of a stream.
 #[derive(Default)]
-pub(super) struct Captured {
-    pub(super) text: String,
-    pub(super) is_cut: bool,
+pub struct Captured {
+    head: Vec<u8>,
+    tail: Vec<u8>,
+    total: u64,
+    most: usize,
 }
 
 /// Reads to the end, so that the writer is never held up, and keeps `most` bytes.
-pub(super) async fn capture(
+pub async fn capture(
     stream: Option<impl AsyncRead + Unpin>,
     most: usize,
     secrets: &Secrets,
@@ -30,20 +33,31 @@ pub(super) async fn capture(
         tail.drain(..tail.len().saturating_sub(room));
         total += count as u64;
     }
-    let scrubber = secrets.scrubber();
-    if total <= most as u64 {
-        return Captured { text: clean(&head, &scrubber), is_cut: false };
+    Captured { head, tail: tail.into(), total, most }
+}
+
+impl Captured {
+    /// All of it, unscrubbed, unless some was cut.
+    pub fn whole(&self) -> Option<&[u8]> {
+        (self.total <= self.most as u64).then_some(&self.head)
     }
-    let tail = tail.make_contiguous();
-    let head = &head[..whole(&head, most / 2, &scrubber).start];
-    let tail = &tail[whole(tail, tail.len() - most / 2, &scrubber).end..];
-    let cut = total - (head.len() + tail.len()) as u64;
-    let (head, tail) = (clean(head, &scrubber), clean(tail, &scrubber));
-    Captured { text: format!("{head}\n[truncated: {cut} bytes cut here]\n{tail}"), is_cut: true }
+
+    /// Without secrets, and with a mark where any cut is.
+    pub fn text(&self, scrubber: &Scrubber) -> String {
+        if let Some(whole) = self.whole() {
+            return clean(whole, scrubber);
+        }
+        let Self { head, tail, total, most } = self;
+        let head = &head[..across(head, most / 2, scrubber).start];
+        let tail = &tail[across(tail, tail.len() - most / 2, scrubber).end..];
+        let cut = total - (head.len() + tail.len()) as u64;
+        let (head, tail) = (clean(head, scrubber), clean(tail, scrubber));
+        format!("{head}\n[truncated: {cut} bytes cut here]\n{tail}")
+    }
 }
 
 /// The secret or the character that a cut at `at` would split, or else no bytes at all.
-fn whole(bytes: &[u8], at: usize, scrubber: &Scrubber) -> std::ops::Range<usize> {
+fn across(bytes: &[u8], at: usize, scrubber: &Scrubber) -> std::ops::Range<usize> {
     let split = scrubber.spans(bytes).into_iter().find(|span| span.start < at && at < span.end);
     split.unwrap_or_else(|| {
         let is_edge = |at: &usize| bytes.get(*at).is_none_or(|byte| byte & 0xc0 != 0x80);
