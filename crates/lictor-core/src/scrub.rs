@@ -246,6 +246,28 @@ impl Scrubber {
         true
     }
 
+    /// As [`json`](Self::json), for a value that is copied only if it holds a secret.
+    #[doc(hidden)]
+    pub fn shared(&self, value: &mut Cow<'_, Value>) {
+        if self.finds_in(value) {
+            self.json(value.to_mut());
+        }
+    }
+
+    /// Whether any string or key in `value` holds a secret.
+    #[doc(hidden)]
+    pub fn finds_in(&self, value: &Value) -> bool {
+        let in_text = |text: &str| !self.spans(text.as_bytes()).is_empty();
+        match value {
+            Value::String(text) => in_text(text),
+            Value::Array(items) => items.iter().any(|item| self.finds_in(item)),
+            Value::Object(fields) => {
+                fields.iter().any(|(key, field)| in_text(key) || self.finds_in(field))
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => false,
+        }
+    }
+
     /// Scrubs every string and key in `value`, and says whether any held a secret.
     pub fn json(&self, value: &mut Value) -> bool {
         match value {

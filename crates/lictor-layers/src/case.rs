@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use lictor_core::store::{Footing, Subject};
 use lictor_core::{
     Call, CallId, Capability, Digest, EffectKind, Error, ErrorKind, GrantId, Hold, Refusal,
@@ -163,7 +164,12 @@ impl Case {
     }
 
     /// Journals a refusal, and gives the error that reports it.
-    pub(crate) async fn refuse(&self, mut refusal: Refusal) -> Error {
+    pub(crate) fn refuse(&self, refusal: Refusal) -> BoxFuture<'_, Error> {
+        // Boxed, or every call that is let through would carry room for it.
+        Box::pin(self.journal_refusal(refusal))
+    }
+
+    async fn journal_refusal(&self, mut refusal: Refusal) -> Error {
         let scrubber = self.kernel().secrets().scrubber();
         payload::tidy_message(&mut refusal.message, &scrubber);
         let details = || payload::refusal(self, &refusal, &scrubber);

@@ -40,7 +40,7 @@ impl<C: Guardable> Guarded<C> {
     }
 
     pub(crate) fn submit(&self, request: C::Request, ticket: Ticket) -> Sent<C> {
-        let capability = Arc::clone(&self.0.capability);
+        let (request, capability) = (Box::new(request), Arc::clone(&self.0.capability));
         Box::pin(self.0.stack.clone().oneshot(Submitted { request, capability, ticket }))
     }
 }

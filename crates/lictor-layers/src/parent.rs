@@ -24,7 +24,7 @@ pub struct Parent {
 }
 
 impl Parent {
-    pub(crate) fn new(case: Case, basis: Basis, open: Weak<()>) -> Self {
+    pub(crate) fn new(case: Arc<Case>, basis: Basis, open: Weak<()>) -> Self {
         let delegated = case.description.needs.iter().filter(|need| need.delegated);
         let family = Family {
             parent_id: case.ticket.id,
@@ -37,7 +37,7 @@ impl Parent {
             basis: Some(basis),
             open,
         };
-        Self { case: Arc::new(case), family: Arc::new(family) }
+        Self { case, family: Arc::new(family) }
     }
 
     /// The call's id.

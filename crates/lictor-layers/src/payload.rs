@@ -2,10 +2,13 @@
 
 mod judged;
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io;
 
 use lictor_core::journal::Payload;
 use lictor_core::{Digest, Refusal, RefusalCode, Scrubber};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::Outcome;
@@ -22,17 +25,38 @@ const STRING_CAP: usize = 1 << 10;
 const MESSAGE_CAP: usize = 2 << 10;
 const CAPABILITIES_CAP: usize = 500;
 
+/// A request's payload in the making. It borrows whatever it keeps as it is, which is nearly all.
+#[derive(Default, Serialize)]
+struct Fields<'a> {
+    #[serde(flatten)]
+    named: BTreeMap<&'static str, Cow<'a, Value>>,
+    /// One for each capability.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    args: Vec<Cow<'a, Value>>,
+}
+
+impl Fields<'_> {
+    fn set(&mut self, name: &'static str, value: impl Into<Value>) {
+        self.named.insert(name, Cow::Owned(value.into()));
+    }
+
+    fn seal(mut self, scrubber: &Scrubber) -> Payload {
+        self.named.values_mut().chain(&mut self.args).for_each(|value| scrubber.shared(value));
+        Payload::seal(&self)
+    }
+}
+
 pub(crate) fn opening(case: &Case, scrubber: &Scrubber) -> Payload {
-    seal(request(case, shown_arguments(case)), scrubber)
+    request(case).seal(scrubber)
 }
 
 pub(crate) fn refusal(case: &Case, refusal: &Refusal, scrubber: &Scrubber) -> Payload {
-    let mut fields = request(case, shown_arguments(case));
-    fields["message"] = refusal.message.as_str().into();
+    let mut fields = request(case);
+    fields.set("message", refusal.message.as_str());
     if let Some(time) = refusal.resets_at {
-        fields["resets_at"] = time.to_string().into();
+        fields.set("resets_at", time.to_string());
     }
-    seal(fields, scrubber)
+    fields.seal(scrubber)
 }
 
 /// `asked` is what each asking rule is about, by the rule's id.
@@ -41,31 +65,29 @@ pub(crate) fn parking(case: &Case, asked: Value, scrubber: &Scrubber) -> Result<
         let message = "A call that needs approval can be at most 64 MiB. Split it up.";
         return Err(Refusal::new(RefusalCode::TooLarge, message));
     }
-    let mut arguments = case.arguments().clone();
     // The host would later run the scrubbed arguments, which are not what was asked for.
-    if scrubber.json(&mut arguments) && case.ticket.tool.is_some() {
+    if case.ticket.tool.is_some() && scrubber.finds_in(case.arguments()) {
         return Err(Refusal::invalid(
             "The arguments hold one of the host's secrets or tokens, and a call that waits for \
              approval is stored. Leave it out: the host adds credentials itself.",
         ));
     }
-    let mut fields = request(case, Value::Null);
-    (fields["asked"], fields["caller"]) = (asked, json!(case.ticket.caller));
-    scrubber.json(&mut fields);
-    fields["arguments"] = arguments;
-    Ok(Payload::seal(&fields))
+    let mut fields = request(case);
+    fields.named.insert("arguments", Cow::Borrowed(case.arguments()));
+    fields.set("asked", asked);
+    fields.set("caller", json!(case.ticket.caller));
+    Ok(fields.seal(scrubber))
 }
 
 pub(crate) fn result(outcome: Outcome, keep: bool, scrubber: &Scrubber) -> Payload {
     let Outcome { mut value, replayable, .. } = outcome;
     scrubber.json(&mut value);
     let (field, value) = match (replayable, keep) {
-        (false, _) if fits(&value, REQUEST_CAP) => ("summary", value),
         (false, _) => ("summary", abridged(&value)),
-        (true, true) if fits(&value, RESULT_CAP) => ("result", value),
-        (true, _) => ("summary", hash_and_size(value.to_string())),
+        (true, true) if fits(&value, RESULT_CAP) => ("result", Cow::Borrowed(&value)),
+        (true, _) => ("summary", Cow::Owned(hash_and_size(value.to_string()))),
     };
-    Payload::seal(&Value::from_iter([(field, value)]))
+    Payload::seal(&BTreeMap::from([(field, value)]))
 }
 
 pub(crate) fn message(text: &str, scrubber: &Scrubber) -> Payload {
@@ -85,43 +107,40 @@ pub(crate) fn tidy_message(text: &mut String, scrubber: &Scrubber) {
     }
 }
 
-fn request(case: &Case, arguments: Value) -> Value {
-    let needs = &case.description.needs;
-    let shown = needs.iter().take(CAPABILITIES_CAP).map(|need| &need.capability);
-    let mut fields = json!({"capabilities": shown.collect::<Vec<_>>()});
-    if !fits(&fields, 4 * REQUEST_CAP) {
-        fields["capabilities"] = json!([]);
+fn request(case: &Case) -> Fields<'_> {
+    let (needs, mut fields) = (&case.description.needs, Fields::default());
+    let mut listed = &needs[..needs.len().min(CAPABILITIES_CAP)];
+    let mut capabilities = Value::from_iter(listed.iter().map(|need| json!(need.capability)));
+    if !fits(&capabilities, 4 * REQUEST_CAP) {
+        (listed, capabilities) = (&[], json!([]));
     }
-    let omitted = needs.len() - fields["capabilities"].as_array().map_or(0, Vec::len);
-    if omitted > 0 {
-        fields["capabilities_omitted"] = omitted.into();
+    fields.set("capabilities", capabilities);
+    if listed.len() < needs.len() {
+        fields.set("capabilities_omitted", needs.len() - listed.len());
     }
-    (fields["arguments"], fields["facts"]) = (arguments, abridged(&case.description.facts));
-    judged::add(case, &mut fields);
+    let arguments = shown_arguments(case);
+    judged::add(case, listed, &arguments, &mut fields);
+    fields.named.insert("arguments", arguments);
+    fields.named.insert("facts", abridged(&case.description.facts));
     fields
 }
 
-fn shown_arguments(case: &Case) -> Value {
+fn shown_arguments(case: &Case) -> Cow<'_, Value> {
     let mut arguments = abridged(case.arguments());
     for (pointer, stand_in) in &case.description.concealed {
-        if let Some(argument) = arguments.pointer_mut(pointer) {
+        if let Some(argument) = arguments.to_mut().pointer_mut(pointer) {
             argument.clone_from(stand_in);
         }
     }
     arguments
 }
 
-fn seal(mut fields: Value, scrubber: &Scrubber) -> Payload {
-    scrubber.json(&mut fields);
-    Payload::seal(&fields)
-}
-
-fn abridged(value: &Value) -> Value {
+fn abridged(value: &Value) -> Cow<'_, Value> {
     if fits(value, REQUEST_CAP) {
-        return value.clone();
+        return Cow::Borrowed(value);
     }
     let shorter = without_long_strings(value);
-    if fits(&shorter, REQUEST_CAP) { shorter } else { hash_and_size(value.to_string()) }
+    Cow::Owned(if fits(&shorter, REQUEST_CAP) { shorter } else { hash_and_size(value.to_string()) })
 }
 
 fn without_long_strings(value: &Value) -> Value {
@@ -142,23 +161,25 @@ fn hash_and_size(text: impl AsRef<str>) -> Value {
 
 /// Whether `value` as JSON is at most this long. Most are far from it, and need no measuring.
 fn fits(value: &Value, cap: usize) -> bool {
-    fn at_most(value: &Value) -> usize {
-        // A byte may be escaped as six. No number takes over 24.
-        let quoted = |text: &str| 6 * text.len() + 3;
-        match value {
-            Value::String(text) => quoted(text),
-            Value::Array(items) => 3 + items.iter().map(at_most).sum::<usize>(),
-            Value::Object(fields) => {
-                3 + fields.iter().map(|(name, field)| quoted(name) + at_most(field)).sum::<usize>()
-            }
-            Value::Null | Value::Bool(_) | Value::Number(_) => 25,
-        }
-    }
     at_most(value) <= cap || size(value) <= cap
 }
 
+/// A bound on the length of `value` as JSON.
+fn at_most(value: &Value) -> usize {
+    // A byte may be escaped as six. No number takes over 24.
+    let quoted = |text: &str| 6 * text.len() + 3;
+    match value {
+        Value::String(text) => quoted(text),
+        Value::Array(items) => 3 + items.iter().map(at_most).sum::<usize>(),
+        Value::Object(fields) => {
+            3 + fields.iter().map(|(name, field)| quoted(name) + at_most(field)).sum::<usize>()
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => 25,
+    }
+}
+
 /// The length of `value` as JSON, without building that.
-fn size(value: &Value) -> usize {
+fn size(value: &impl Serialize) -> usize {
     struct Counter(usize);
     impl io::Write for Counter {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -1,5 +1,6 @@
 //! The erasable part of a record.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -16,15 +17,14 @@ pub struct Payload {
 
 impl Payload {
     /// Salts and hashes `fields`, which are an object that has been scrubbed already.
-    pub fn seal(fields: &serde_json::Value) -> Self {
+    pub fn seal(fields: &impl Serialize) -> Self {
         #[derive(Serialize)]
-        struct Salted<'a> {
+        struct Salted<T> {
             salt: String,
             #[serde(flatten)]
-            fields: Option<&'a serde_json::Map<String, serde_json::Value>>,
+            fields: T,
         }
-        let salted = Salted { salt: hex::encode(random::<16>()), fields: fields.as_object() };
-        let text = json::text(&salted);
+        let text = json::text(&Salted { salt: hex::encode(salt()), fields });
         Self { hash: Digest::of(&text), text: text.into() }
     }
 
@@ -37,4 +37,17 @@ impl Payload {
     pub fn hash(&self) -> Digest {
         self.hash
     }
+}
+
+/// Drawn from the system some at a time, since every call needs two.
+fn salt() -> [u8; 16] {
+    thread_local!(static UNUSED: RefCell<Vec<[u8; 16]>> = const { RefCell::new(Vec::new()) });
+    let take = |unused: &RefCell<Vec<[u8; 16]>>| {
+        let mut unused = unused.borrow_mut();
+        if unused.is_empty() {
+            unused.extend(random::<512>().as_chunks().0);
+        }
+        unused.pop()
+    };
+    UNUSED.try_with(take).ok().flatten().unwrap_or_else(random)
 }

@@ -45,7 +45,7 @@ impl Visit {
     /// Answers a request that is addressed to the proxy: a `CONNECT`, or one with a whole URL.
     pub(super) async fn answer(self: Arc<Self>, mut request: Request<Incoming>) -> Response {
         if let Some(own) = self.own.as_ref().filter(|own| own.are_meant_by(request.uri())) {
-            return own.answer(&self, request).await;
+            return Box::pin(own.answer(&self, request)).await;
         }
         let pass = Pass::take(&self.clients, request.headers_mut());
         if request.method() != Method::CONNECT {
@@ -57,8 +57,8 @@ impl Visit {
             Err(response) => return *response,
         };
         let span = telemetry::request_span(request.method(), "proxy", request.headers());
-        let connected = self.connect(caller, egress, pass, request).instrument(span.clone()).await;
-        let response = connected.unwrap_or_else(replies::of_error);
+        let connected = Box::pin(self.connect(caller, egress, pass, request));
+        let response = connected.instrument(span.clone()).await.unwrap_or_else(replies::of_error);
         telemetry::record_status(&span, response.status());
         response
     }

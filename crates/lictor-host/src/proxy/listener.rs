@@ -66,8 +66,9 @@ pub(super) async fn serve_with(
             }
         };
         if open.len() < host.current().limits.connections {
-            let (host, clients, stop, cut) =
-                (host.clone(), clients.clone(), stop.clone(), cut.clone());
+            let (host, clients) = (host.clone(), clients.clone());
+            // Its own, since each poll of the connection locks both.
+            let (stop, cut) = (stop.child_token(), cut.child_token());
             let (own, unframed) = (own.clone(), Unframed::default());
             let visit = Visit { host, clients, own, peer, stop, cut, unframed };
             let socket = Socket::new(stream, visit.unframed.clone(), open.token());

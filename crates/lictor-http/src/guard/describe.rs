@@ -65,20 +65,20 @@ impl Http {
         let body =
             upload::hold(request, may_stream(&needed), self.client.timeout(), &scrubber).await?;
 
-        let mut headers = headers::to_map(request.headers());
-        headers.retain(|name, _| !RETRY_HEADERS.contains(&name.as_str()));
-        let args = condition_args(
-            request,
-            url.url(),
-            headers.clone().into_iter().collect(),
-            body.as_ref(),
-        );
-        for (_, value) in headers.iter_mut().filter(|(name, _)| headers::is_confidential(name)) {
-            *value = self.stand_in(value);
+        let (mut judged, mut shown) = (Map::new(), Map::new());
+        for (name, value) in request.headers() {
+            if !RETRY_HEADERS.contains(&name.as_str()) {
+                let (name, text) = (name.as_str(), headers::text(value.as_bytes().trim_ascii()));
+                let is_hidden = headers::is_confidential(name);
+                let kept = if is_hidden { self.stand_in(&text) } else { text.as_ref().into() };
+                shown.insert(name.into(), kept.into());
+                judged.insert(name.into(), text.into());
+            }
         }
+        let args = condition_args(request, url.url(), judged.into(), body.as_ref());
         let method = request.method().as_str();
         let mut arguments = json!({"method": method, "url": url.url().as_str()});
-        arguments["headers"] = Value::from_iter(headers);
+        arguments["headers"] = shown.into();
         if let Some(shown) = shown_body(body.as_ref()) {
             arguments["body"] = shown;
         }

@@ -52,18 +52,24 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
-        let (mut fields, mut folded) = (Map::new(), HashSet::new());
+        let (mut fields, mut count) = (Map::new(), 0);
         while let Some((key, Unambiguous(field))) = source.next_entry::<String, _>()? {
-            // Both ways, so that the long s and the Kelvin sign meet their plain letters.
-            let plain = match key.is_ascii() {
-                true => key.to_ascii_lowercase(),
-                false => key.to_uppercase().to_lowercase(),
-            };
-            if !folded.insert(plain) {
-                return Err(Error::custom("a repeated key"));
-            }
             fields.insert(key, field);
+            count += 1;
+        }
+        if count > unlike_keys(&fields) {
+            return Err(Error::custom("a repeated key"));
         }
         Ok(fields.into())
     }
+}
+
+/// How many keys differ by more than their case.
+fn unlike_keys(fields: &Map<String, Value>) -> usize {
+    let is_folded = |byte: u8| byte.is_ascii() && !byte.is_ascii_uppercase();
+    if fields.keys().all(|key| key.bytes().all(is_folded)) {
+        return fields.len();
+    }
+    // Both ways, so that the long s and the Kelvin sign meet their plain letters.
+    HashSet::<String>::from_iter(fields.keys().map(|key| key.to_uppercase().to_lowercase())).len()
 }

@@ -120,7 +120,7 @@ async fn clear<C: Guardable>(resolved: &mut Resolved<C>) -> Result<Clearance, Er
     let Resolved { request, capability, case } = resolved;
     if let Some(objection) = case.description.objection.clone() {
         return match judge::judge(case, Network::Public) {
-            Ok(_) => case.seen_or_refuse(objection).await.map(Clearance::Seen),
+            Ok(_) => Box::pin(case.seen_or_refuse(objection)).await.map(Clearance::Seen),
             Err(refusal) => turn_away(case, refusal).await,
         };
     }
@@ -168,7 +168,7 @@ fn unchanged(case: &Case) -> Result<(), Refusal> {
 /// A known key needs no rule that allows it, but a deny and the ceiling still stop it.
 async fn turn_away(case: &Case, refusal: Refusal) -> Result<Clearance, Error> {
     if refusal.code == RefusalCode::PermissionRequired {
-        case.seen_or_refuse(refusal).await.map(Clearance::Seen)
+        Box::pin(case.seen_or_refuse(refusal)).await.map(Clearance::Seen)
     } else {
         Err(case.refuse(refusal).await)
     }

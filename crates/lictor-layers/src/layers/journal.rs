@@ -23,7 +23,7 @@ use crate::{Answer, Guardable, Parent, Permitted, payload};
 
 /// A request whose opening is on disk. Only the journal layer makes one.
 pub struct Opened<C: Guardable> {
-    pub(super) request: C::Request,
+    pub(super) request: Box<C::Request>,
     pub(super) capability: Arc<C>,
     pub(super) parent: Parent,
 }
@@ -31,7 +31,7 @@ pub struct Opened<C: Guardable> {
 impl<C: Guardable> Opened<C> {
     /// The request, and the call as the parent of any that it makes.
     pub fn into_parts(self) -> (C::Request, Parent) {
-        (self.request, self.parent)
+        (*self.request, self.parent)
     }
 }
 

@@ -16,36 +16,39 @@ pub(crate) const CHECK_WAIT: Duration = Duration::from_secs(60);
 
 /// A request and its caller, as they enter the stack.
 pub struct Submitted<C: Guardable> {
-    pub(crate) request: C::Request,
+    pub(crate) request: Box<C::Request>,
     pub(crate) capability: Arc<C>,
     pub(crate) ticket: Ticket,
 }
 
 /// A request that is canonical and described. Only the resolve layer makes one.
 pub struct Resolved<C: Guardable> {
-    pub(super) request: C::Request,
+    /// Behind pointers, as the case is, since every layer's future has room for several copies.
+    pub(super) request: Box<C::Request>,
     pub(super) capability: Arc<C>,
-    pub(super) case: Case,
+    pub(super) case: Arc<Case>,
 }
 
 impl<C: Guardable> Resolved<C> {
     async fn new(submitted: Submitted<C>) -> Result<Self, Error> {
         let Submitted { mut request, capability, ticket } = submitted;
         if let Err(refusal) = ticket.unless_draining() {
-            return Err(ticket.refuse(refusal).await);
+            return Err(Box::pin(ticket.refuse(refusal)).await);
         }
         let described = timeout(CHECK_WAIT, capability.describe(&mut request, Context(&ticket)));
         match described.await.unwrap_or_else(|_| Err(Case::too_slow("Reading it", CHECK_WAIT))) {
             Ok(description) => {
-                Ok(Self { request, capability, case: Case::new(C::NAME, ticket, description) })
+                let case = Arc::new(Case::new(C::NAME, ticket, description));
+                Ok(Self { request, capability, case })
             }
-            Err(refusal) => Err(ticket.refuse(refusal).await),
+            Err(refusal) => Err(Box::pin(ticket.refuse(refusal)).await),
         }
     }
 
     /// Resolves the same request afresh, under today's policy: time has passed.
     pub(super) async fn again(self) -> Result<Self, Error> {
-        let Self { request, capability, case: Case { mut ticket, .. } } = self;
+        let Self { request, capability, case } = self;
+        let mut ticket = Arc::unwrap_or_clone(case).ticket;
         ticket.policy = ticket.kernel.policy();
         Self::new(Submitted { request, capability, ticket }).await
     }

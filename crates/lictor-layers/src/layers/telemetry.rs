@@ -6,7 +6,7 @@ use lictor_core::{Error, ErrorKind, sabotage};
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::{Counter, Histogram};
 use tower::{Service, ServiceExt};
-use tracing::field::{Empty, display};
+use tracing::field::Empty;
 use tracing::{Instrument, Span};
 
 use super::resolve::Submitted;
@@ -68,7 +68,8 @@ pub(crate) struct Watch {
     pub(crate) span: Span,
     capability: &'static str,
     started: Instant,
-    status: &'static str,
+    /// Nothing, until it is answered.
+    status: Option<&'static str>,
     refusal: Option<&'static str>,
 }
 
@@ -92,13 +93,13 @@ impl Watch {
             )
         };
         let (kernel, started) = (ticket.kernel.clone(), Instant::now());
-        Self { kernel, span, capability, started, status: "abandoned", refusal: None }
+        Self { kernel, span, capability, started, status: None, refusal: None }
     }
 
     pub(crate) fn finish(mut self, result: Result<lictor_core::CallId, &Error>) {
-        self.span.record("lictor.call_id", display(result.unwrap_or_else(Error::call_id)));
-        let kind = result.err().map(Error::kind);
-        self.status = kind.map_or("completed", ErrorKind::status);
+        let (id, kind) = (result.unwrap_or_else(Error::call_id), result.err().map(Error::kind));
+        let status = self.status.insert(kind.map_or("completed", ErrorKind::status));
+        tracing::record_all!(self.span, lictor.call_id = display(id), lictor.status = *status);
         match kind {
             Some(ErrorKind::Refused(refusal)) => {
                 self.refusal = Some(refusal.code.as_str());
@@ -127,11 +128,14 @@ impl Drop for Watch {
         if sabotage::bypassed("telemetry") {
             return;
         }
-        self.span.record("lictor.status", self.status);
-        self.span.in_scope(|| tracing::debug!("a call was answered"));
+        let status = self.status.unwrap_or_else(|| {
+            self.span.record("lictor.status", "abandoned");
+            "abandoned"
+        });
+        tracing::debug!(parent: &self.span, "a call was answered");
         let labels = [
             KeyValue::new("capability", self.capability),
-            KeyValue::new("status", self.status),
+            KeyValue::new("status", status),
             KeyValue::new("code", self.refusal.unwrap_or_default()),
         ];
         let metrics = self.kernel.metrics();

@@ -1,5 +1,7 @@
 //! What a call does about a stored call that stands for it: wait, take over, or replay.
 
+use std::sync::Arc;
+
 use lictor_core::{Call, CallState, Error};
 use tokio::time::Instant;
 
@@ -17,7 +19,7 @@ pub(super) async fn follow<C: Guardable>(
     mut call: Call,
     arrived: Instant,
 ) -> Result<Next<C>, Error> {
-    let ticket = &mut resolved.case.ticket;
+    let ticket = &mut Arc::make_mut(&mut resolved.case).ticket;
     // The host runs a tool call once it is approved. Any other never runs without its caller.
     if ticket.tool.is_none() {
         let kernel = ticket.kernel.clone();

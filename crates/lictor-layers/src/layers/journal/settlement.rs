@@ -38,7 +38,7 @@ pub struct Settlement {
 }
 
 impl Settlement {
-    pub(super) fn new(case: Case, basis: Basis, slot: OwnedSemaphorePermit) -> (Self, Parent) {
+    pub(super) fn new(case: Arc<Case>, basis: Basis, slot: OwnedSemaphorePermit) -> (Self, Parent) {
         let open = Arc::default();
         let parent = Parent::new(case, basis, Arc::downgrade(&open));
         let ticket = &parent.case.ticket;
