@@ -46,6 +46,13 @@ Feature: The host can be stopped and watched
       And the metrics count 1 "refused" call
       But the answer does not mention "plan.txt"
 
+    @OPS-7
+    Scenario: A misspelt filter is refused, and does not list every call
+      Given coder writes "hello" to "plan.txt"
+      When olga requests "GET /v1/calls?agnet=nobody"
+      Then the HTTP status is 400
+      And the answer mentions "agnet"
+
     @OPS-4
     Scenario: The trace that an agent's call came in is the one that its request goes out in
       Given the rules:

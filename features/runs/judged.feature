@@ -148,6 +148,18 @@ Feature: A run ends well only when its evaluator accepts the work
         | gives its verdict again         | Make add.sh add. | 0      | is accepted  |
         | is a conflict with another task | Delete add.sh.   | 1      | another task |
 
+    @LOP-41 @needs-sandbox
+    Scenario: An order that is sent again with its key in a header starts no second run
+      Given the loop's model writes the cells:
+        """
+        ctx.done("It looks right.");
+        """
+      And the provider holds back its answers
+      And olga starts the loop through the host, adding '"key": "job"'
+      When olga starts the loop through the host, with the key "job" in a header
+      Then the HTTP status is 200
+      And the loop has 1 run
+
     @LOP-7 @needs-sandbox
     Scenario: Of two processes with one key, one drives the run
       Given the loop's model writes the cells:

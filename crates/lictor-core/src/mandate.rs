@@ -60,6 +60,7 @@ impl Mandate {
     }
 
     /// Why it no longer serves, if it does not.
+    #[doc(hidden)]
     pub fn ended(&self, now: Timestamp) -> Option<String> {
         match self.revoked_at {
             Some(time) => Some(format!("The mandate {} was revoked at {time}.", self.id)),

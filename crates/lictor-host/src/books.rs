@@ -1,23 +1,12 @@
-//! The grants and the budgets' allowances, a page at a time.
+//! The budgets' allowances, a page at a time.
 
+use lictor_core::Balance;
 use lictor_core::store::Page;
-use lictor_core::{Balance, Grant, GrantId};
 use lictor_layers::{Desk, DeskError};
 
-const GRANTS_A_PAGE: usize = 100;
 const BALANCES_A_PAGE: usize = 1000;
 /// Begins a cursor among the policy's allowances. Any other is among the mandates.
 const IN_POLICY: &str = "b_";
-
-/// The grants that can still be used, oldest first.
-pub(crate) async fn grants(
-    desk: &Desk,
-    after: Option<GrantId>,
-) -> Result<Page<Grant, GrantId>, DeskError> {
-    let mut grants = desk.grants().await?;
-    grants.retain(|grant| Some(grant.id) > after);
-    Ok(first_page(grants, GRANTS_A_PAGE, |grant| grant.id))
-}
 
 /// The allowances of the policy's budgets, and then those of mandates' own.
 pub(crate) async fn balances(

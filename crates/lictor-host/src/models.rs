@@ -19,12 +19,10 @@ use lictor_policy::Caller;
 use self::errors::Rebuff;
 pub(crate) use self::errors::astray;
 pub(crate) use self::routes::routes;
-use crate::Host;
 use crate::call_header::name_call;
 use crate::identity::{AuthError, Identity, Peer};
 use crate::rest::{Share, bearer, read_body};
-
-const LONGEST_KEY: usize = 1024;
+use crate::{Host, invocation};
 
 async fn call(endpoint: Endpoint, host: Host, request: Request) -> Response {
     let api = endpoint.api();
@@ -96,12 +94,7 @@ async fn translate(
 }
 
 fn options(headers: &HeaderMap) -> Result<Options, Refusal> {
-    let Some(key) = headers.get("idempotency-key") else { return Ok(Options::new()) };
-    let key =
-        str::from_utf8(key.as_bytes()).ok().filter(|key| (1..=LONGEST_KEY).contains(&key.len()));
-    let fix =
-        || Refusal::invalid(format!("Idempotency-Key takes 1 to {LONGEST_KEY} bytes of text."));
-    key.map(|key| Options::new().key(key)).ok_or_else(fix)
+    Ok(invocation::key_in(headers)?.into_iter().fold(Options::new(), Options::key))
 }
 
 async fn forward(mut reply: ModelReply) -> Response {

@@ -7,7 +7,7 @@ mod suspensions;
 
 use lictor_core::journal::{BrokenChain, Payload, Verified, Verifier};
 use lictor_core::store::{
-    Conflict, Credit, Item, Pending, RecordFilter, Resolution, Ruling, StoreError,
+    Conflict, Credit, Item, Page, Pending, RecordFilter, Resolution, Ruling, StoreError,
 };
 use lictor_core::{Balance, CallId, Cost, Decimal, Grant, GrantId, Person, Role, Unit};
 use lictor_policy::Caller;
@@ -18,6 +18,8 @@ pub use self::approvals::{Decision, PendingCall};
 pub use self::mandates::MandateTerms;
 pub use self::remember::Remember;
 use crate::{Kernel, payload};
+
+const PAGE: u32 = 100;
 
 /// The people's side of a [`Kernel`]. It trusts each [`Person`] that it is given, so the host must
 /// have authenticated them.
@@ -80,13 +82,18 @@ impl Desk {
         self.change(self.kernel.store().resolve(resolution)).await.map(drop)
     }
 
-    /// The remembered grants that can still be used.
-    pub async fn grants(&self) -> Result<Vec<Grant>, DeskError> {
-        self.read(self.kernel.store().grants(None)).await
+    /// A page of the remembered grants that can still be used, oldest first. Pass a page's `next`
+    /// for the rest.
+    pub async fn grants(&self, after: Option<GrantId>) -> Result<Page<Grant, GrantId>, DeskError> {
+        let all = self.read(self.kernel.store().grants(None)).await?;
+        let mut later = all.into_iter().filter(|grant| Some(grant.id) > after);
+        let page = Vec::from_iter(later.by_ref().take(PAGE as usize));
+        let next = later.next().and(page.last()).map(|grant| grant.id);
+        Ok(Page::new(page, next))
     }
 
     /// Ends a remembered grant. It takes an approver or an operator.
-    pub async fn revoke(&self, person: &Person, grant: GrantId) -> Result<Grant, DeskError> {
+    pub async fn revoke_grant(&self, person: &Person, grant: GrantId) -> Result<Grant, DeskError> {
         require(person, &[Role::Approver, Role::Operator])?;
         let revoked =
             self.change(self.kernel.store().revoke(grant, person.name().to_owned())).await;

@@ -59,6 +59,7 @@ impl Policy {
     }
 
     /// The default, the rules, the budgets and the deciders' names, as they were written.
+    #[doc(hidden)]
     pub fn describe(&self) -> Value {
         self.description.clone()
     }

@@ -104,7 +104,7 @@ fn waiting(call: &StoredCall) -> Value {
         Err(ErrorKind::PendingApproval { waiting_for, .. }) => waiting_for.as_slice(),
         _ => &[],
     };
-    json!({"call_id": call.id, "tool": call.tool, "total": call.facts["total"], "waiting_for": people})
+    json!({"call_id": call.call_id, "tool": call.tool, "total": call.facts["total"], "waiting_for": people})
 }
 
 /// The fields of both objects.

@@ -41,11 +41,20 @@ async fn shown(world: &mut World) -> Value {
 
 #[when(regex = "^([a-z]+) starts the loop through the host(?:, adding '(.+)')?$")]
 async fn starts(world: &mut World, name: String, more: String) {
+    start(world, &name, &more, None).await;
+}
+
+#[when(regex = r#"^([a-z]+) starts the loop through the host, with the key "(.+)" in a header$"#)]
+async fn starts_with_key(world: &mut World, name: String, key: String) {
+    start(world, &name, "", Some(key)).await;
+}
+
+async fn start(world: &mut World, name: &str, more: &str, key: Option<String>) {
     let mut order = json!({"agent": "coder", "seat": "fast", "evaluator": "tests", "task": TASK});
     let more: Value = serde_json::from_str(&format!("{{{more}}}")).expect("fields of JSON");
     order.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    let answer = world.client(0, &name).await.send("POST", "/v1/runs", order.to_string()).await;
-    world.answers.push(answer);
+    let client = world.client(0, name).await.with("idempotency-key", key);
+    world.answers.push(client.send("POST", "/v1/runs", order.to_string()).await);
 }
 
 #[when(regex = r#"^([a-z]+) has the loop (pause|resume|cancel|steer)d?(?:ed with "(.+)"|led)?$"#)]

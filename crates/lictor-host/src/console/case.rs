@@ -11,7 +11,7 @@ mod preview;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use lictor_core::store::Detail;
-use lictor_core::{Ask, Call, CallId, CallState, Capability, Person, Role};
+use lictor_core::{Ask, Call, CallId, Capability, Person};
 use lictor_layers::parts::Insides;
 use serde::Deserialize;
 use serde_json::Value;
@@ -31,14 +31,7 @@ pub(super) struct Case {
 impl Case {
     pub(super) fn new(arrival: &Arrival, person: &Person, call: Call) -> Self {
         let policy = Insides(&arrival.host.kernel).policy();
-        let is_open = call.state == CallState::Parked
-            && call.expires_at.is_none_or(|end| arrival.store().now() < end)
-            && person.has(Role::Approver);
-        let is_mine = |ask: &&Ask| {
-            let name = person.name();
-            is_open && policy.admits(ask, name) && call.answered_by(ask).all(|other| other != name)
-        };
-        Self { mine: call.open_asks().filter(is_mine).cloned().collect(), call }
+        Self { mine: policy.asks_left_to(person, &call, arrival.store().now()), call }
     }
 
     pub(super) async fn read(arrival: &Arrival, person: &Person, id: &str) -> Result<Self, Fault> {

@@ -29,6 +29,7 @@ struct Verdict {
 
 #[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "Decision")]
 enum Answer {
     Approve,
     Deny,

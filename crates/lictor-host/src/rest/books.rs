@@ -50,7 +50,7 @@ async fn grants(
     _: APerson,
     uri: Uri,
 ) -> Result<Json<GrantPage>, Problem> {
-    let page = books::grants(&host.kernel.desk(), params::after(&uri)?).await?;
+    let page = host.kernel.desk().grants(params::after(&uri)?).await?;
     Ok(Json(GrantPage { grants: Described::each(page.items), next: page.next }))
 }
 
@@ -59,7 +59,7 @@ async fn revoke(
     APerson(person): APerson,
     Id(id): Id<GrantId>,
 ) -> Result<Json<Described<Grant>>, Problem> {
-    Ok(Json(Described(host.kernel.desk().revoke(&person, id).await?)))
+    Ok(Json(Described(host.kernel.desk().revoke_grant(&person, id).await?)))
 }
 
 async fn budgets(

@@ -24,6 +24,7 @@ const PAGE: u32 = 100;
 const LARGEST_PAGE: u32 = 1000;
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Filter {
     #[schemars(with = "Option<records::CallState>")]
     status: Option<CallState>,

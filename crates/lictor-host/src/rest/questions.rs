@@ -26,6 +26,7 @@ struct QuestionPage {
 
 /// A question that waits for a person.
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Question")]
 struct Waiting {
     #[schemars(with = "String")]
     call_id: CallId,

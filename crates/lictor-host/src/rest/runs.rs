@@ -13,8 +13,8 @@ use super::auth::APerson;
 use super::params::{self, Id};
 use super::route::PEOPLE;
 use super::{Problem, Route, body};
-use crate::Host;
 use crate::openapi::Audience::Operator;
+use crate::{Host, invocation};
 
 const PAGE: u32 = 50;
 const LARGEST_PAGE: u32 = 200;
@@ -44,6 +44,7 @@ struct Steering {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct RunCursor {
     /// The `next` of the page before.
     after: Option<String>,
@@ -100,8 +101,13 @@ async fn start(
     request: Request,
 ) -> Result<Json<Run>, Problem> {
     let origin = format!("person:{}", person.with(Role::Operator)?.name());
+    let in_header = invocation::key_in(request.headers())?;
     let RunOrder { agent, seat, evaluator, task, key, program, schema, corrections } =
         body::typed(request, &host).await?;
+    if key.is_some() && in_header.is_some() && key != in_header {
+        return Err(Problem::bad_request("key and Idempotency-Key differ; send only one of them"));
+    }
+    let key = key.or(in_header);
     if schema.is_none() && corrections.is_some() {
         return Err(Problem::bad_request("corrections is for a typed step; give a schema too"));
     }

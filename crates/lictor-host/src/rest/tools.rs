@@ -2,9 +2,8 @@
 
 use axum::Json;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use lictor_core::Refusal;
 use lictor_tools::{Invocation, Listing, Observer, Reply, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,7 +13,7 @@ use super::auth::AnAgent;
 use super::params::{self, Id};
 use super::{Problem, Route, body, problem};
 use crate::Host;
-use crate::invocation::{self, LONGEST_KEY};
+use crate::invocation::{self};
 use crate::openapi::Audience::Agent;
 use crate::openapi::{Answer, Described, Outcome, Shape};
 
@@ -88,7 +87,8 @@ async fn call_always_ok(
     request: Request,
 ) -> Result<Json<Described<Reply>>, Problem> {
     let presence = request.extensions().get().cloned().unwrap_or_default();
-    let head = key(request.headers()).and_then(|key| Ok((key, params::wait(request.uri())?)));
+    let head = invocation::key_in(request.headers())
+        .and_then(|key| Ok((key, params::wait(request.uri())?)));
     let body = body::json(request, host.current().limits).await?;
     let (arguments, key, wait, _share) = match head.and_then(|head| Ok((head, body?))) {
         Ok(((key, wait), (arguments, share))) => (Ok(arguments), key, wait, share),
@@ -103,15 +103,4 @@ async fn call_always_ok(
         observer: Observer { presence, ..Observer::default() },
     };
     Ok(Json(Described(host.current().tools.call(invocation).await)))
-}
-
-fn key(headers: &HeaderMap) -> Result<Option<String>, Refusal> {
-    let mut values = headers.get_all("idempotency-key").iter();
-    let Some(value) = values.next() else { return Ok(None) };
-    match str::from_utf8(value.as_bytes()) {
-        Ok(key) if invocation::is_key(key) && values.next().is_none() => Ok(Some(key.into())),
-        _ => Err(Refusal::invalid(format!(
-            "Send one Idempotency-Key of 1 to {LONGEST_KEY} bytes of text, or none."
-        ))),
-    }
 }

@@ -8,10 +8,8 @@ use lictor_core::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Desk, DeskError, Remember, require};
+use super::{Desk, DeskError, PAGE, Remember, require};
 use crate::payload;
-
-const PAGE: u32 = 100;
 
 /// A call that waits for a person, with all that they need in order to decide.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

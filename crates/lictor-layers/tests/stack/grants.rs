@@ -54,8 +54,8 @@ async fn a_grant_ends_with_its_time_its_rule_its_giver_or_a_revocation() {
             "rule" => rig.enforce(without_rules().rule(payments(Rule::ask("shops"), "**"))).await,
             "giver" => rig.enforce(policy().approvers(["bob"])).await,
             _ => {
-                let grant = rig.desk.grants().await.unwrap()[0].id;
-                rig.desk.revoke(&person("bob"), grant).await.unwrap();
+                let grant = rig.desk.grants(None).await.unwrap().items[0].id;
+                rig.desk.revoke_grant(&person("bob"), grant).await.unwrap();
             }
         }
         assert_eq!(told(&rig.send(pay("shops/b", 1)).await), "pending_approval", "{ending}");
@@ -79,5 +79,8 @@ async fn bad_terms_approve_nothing() {
         let decided = rig.decide("ann", call, decision.remember(terms)).await;
         assert!(matches!(decided, Err(DeskError::Invalid(_))), "{decided:?}");
     }
-    assert_eq!((rig.pending().await.len(), rig.desk.grants().await.unwrap().len()), (2, 0));
+    assert_eq!(
+        (rig.pending().await.len(), rig.desk.grants(None).await.unwrap().items.len()),
+        (2, 0)
+    );
 }

@@ -93,8 +93,8 @@ async fn a_grant_ends_it_by_being_revoked_and_not_by_being_used_up() {
         rig.decide("ann", call, remembered).await.unwrap();
         endings.push(open(&rig, coder(), to).await);
     }
-    let [left] = rig.desk.grants().await.unwrap().try_into().unwrap();
-    rig.desk.revoke(&person("ann"), left.id).await.unwrap();
+    let [left] = rig.desk.grants(None).await.unwrap().items.try_into().unwrap();
+    rig.desk.revoke_grant(&person("ann"), left.id).await.unwrap();
     assert_eq!((goes_on(&endings[0]).await, goes_on(&endings[1]).await), (true, false));
 }
 

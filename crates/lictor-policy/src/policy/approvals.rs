@@ -1,6 +1,6 @@
 //! Who may answer an ask, and when a remembered answer serves.
 
-use lictor_core::{Ask, Capability, Grant};
+use lictor_core::{Ask, Call, CallState, Capability, Grant, Person, Role, Timestamp};
 
 use crate::{Pattern, Policy};
 
@@ -17,6 +17,19 @@ impl Policy {
             _ => is_declared && named.iter().any(|name| name == person),
         };
         is_eligible && ask.barred.as_deref() != Some(person)
+    }
+
+    /// The asks of a waiting call that this person may still answer, and has not.
+    #[doc(hidden)]
+    pub fn asks_left_to(&self, person: &Person, call: &Call, now: Timestamp) -> Vec<Ask> {
+        let is_open = call.state == CallState::Parked
+            && call.expires_at.is_none_or(|end| now < end)
+            && person.has(Role::Approver);
+        let is_theirs = |ask: &&Ask| {
+            let name = person.name();
+            is_open && self.admits(ask, name) && call.answered_by(ask).all(|other| other != name)
+        };
+        call.open_asks().filter(is_theirs).cloned().collect()
     }
 
     /// All who are known by name and may answer an ask.

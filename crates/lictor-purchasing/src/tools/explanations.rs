@@ -52,15 +52,16 @@ impl Step for ExplainDecision {
         }
 
         let (mut calls, mut story) = (BTreeMap::new(), BTreeMap::new());
-        for call in BTreeMap::from_iter(found.iter().map(|call| (call.id, call))).into_values() {
-            let records = books.journal(kitchen, call.id).await?;
+        for call in BTreeMap::from_iter(found.iter().map(|call| (call.call_id, call))).into_values()
+        {
+            let records = books.journal(kitchen, call.call_id).await?;
             for record in &records {
                 story.extend(sentence(call, record).map(|told| (record["seq"].as_u64(), told)));
             }
             calls.insert(
                 records.first().and_then(|first| first["seq"].as_u64()),
                 json!({
-                    "call_id": call.id,
+                    "call_id": call.call_id,
                     "tool": call.tool,
                     "status": call.state,
                     "facts": call.facts,

@@ -120,7 +120,10 @@ impl Step for DeclineOffer {
         let changes = gate.books.transaction(call).update(&loaded.record);
         let waiting = loaded.around.unfinished.iter();
         let accepting = waiting.filter(|call| call.tool.as_deref() == Some(AcceptOffer::NAME));
-        accepting.fold(changes, |changes, call| changes.withdraw(call.id)).commit(&view).await?;
+        accepting
+            .fold(changes, |changes, call| changes.withdraw(call.call_id))
+            .commit(&view)
+            .await?;
         Ok(view)
     }
 }

@@ -56,11 +56,14 @@ impl Step for PlaceOrder {
         loaded.record.value.order = Some(Order { terms, revision: 1, charges, offer });
         // Two calls with different keys may have parked for it at the same moment.
         let others = std::mem::take(&mut loaded.around).unfinished;
-        let others = others.iter().filter(|other| other.id != call.call_id());
+        let others = others.iter().filter(|other| other.call_id != call.call_id());
 
         let view = joined(loaded.standing(gate).view(), json!({"charged": total}));
         let changes = gate.books.transaction(call).update(&loaded.record);
-        others.fold(changes, |changes, other| changes.withdraw(other.id)).commit(&view).await?;
+        others
+            .fold(changes, |changes, other| changes.withdraw(other.call_id))
+            .commit(&view)
+            .await?;
         Ok(view)
     }
 }
@@ -140,7 +143,7 @@ impl Step for WithdrawOrder {
             (changes, open.answer_url) = (changes.withdraw(open.question), None);
         }
         for waiting in loaded.around.unfinished.drain(..) {
-            changes = changes.withdraw(waiting.id);
+            changes = changes.withdraw(waiting.call_id);
         }
         let view = loaded.standing(gate).view();
         changes.update(&loaded.record).commit(&view).await?;

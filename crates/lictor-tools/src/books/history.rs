@@ -17,7 +17,7 @@ type Result<T> = std::result::Result<T, StoreError>;
 #[non_exhaustive]
 pub struct StoredCall {
     /// Its id.
-    pub id: CallId,
+    pub call_id: CallId,
     /// The tool, if it came through a door.
     pub tool: Option<String>,
     /// How far it has come.
@@ -54,7 +54,7 @@ impl Books {
             loop {
                 let page =
                     self.insides().wait(self.insides().store().calls(filter.clone())).await?;
-                found.retain(|earlier| page.items.iter().all(|call| call.id != earlier.id));
+                found.retain(|earlier| page.items.iter().all(|call| call.id != earlier.call_id));
                 found.extend(page.items.into_iter().map(|call| self.present(call)));
                 filter.after = page.next;
                 if filter.after.is_none() {
@@ -118,7 +118,7 @@ impl Books {
             let (headings, next) = self.headings(search.clone()).await?;
             let effects = headings.iter().filter(|one| one.effect != Some(EffectKind::Read));
             for id in effects.filter_map(|one| one.call_id) {
-                if found.len() < MOST_FOUND && found.iter().all(|call| call.id != id) {
+                if found.len() < MOST_FOUND && found.iter().all(|call| call.call_id != id) {
                     found.extend(self.call(agent, id).await?);
                 }
             }
@@ -141,7 +141,7 @@ impl Books {
         let mut request = call.request.take().unwrap_or_default();
         let mut take = |field| request.get_mut(field).map(Value::take).unwrap_or_default();
         StoredCall {
-            id: call.id,
+            call_id: call.id,
             tool: call.tool.clone(),
             state: call.state,
             arguments: take("arguments"),

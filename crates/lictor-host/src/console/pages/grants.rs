@@ -2,13 +2,12 @@
 
 use maud::html;
 
-use crate::books;
 use crate::console::gate::Visit;
 use crate::console::{Fault, IN_CHARGE, Reply, layout, show};
 
 pub(in crate::console) async fn show(visit: Visit) -> Reply {
     let after = visit.field("after").and_then(|after| after.parse().ok());
-    let page = books::grants(&visit.host.kernel.desk(), after).await?;
+    let page = visit.host.kernel.desk().grants(after).await?;
     let body = html! {
         @if page.items.is_empty() {
             (layout::empty("No approval is remembered", html! { "When someone approves calls like one for a while, that grant is listed here until it ends." }))
@@ -46,6 +45,6 @@ pub(in crate::console) async fn show(visit: Visit) -> Reply {
 
 pub(in crate::console) async fn revoke(visit: Visit) -> Reply {
     let grant = visit.param(0).parse().map_err(|_| Fault::not_found())?;
-    visit.host.kernel.desk().revoke(&visit.person, grant).await?;
+    visit.host.kernel.desk().revoke_grant(&visit.person, grant).await?;
     Ok(visit.site.redirect("/grants"))
 }
