@@ -9,6 +9,8 @@ use crate::UpstreamSettings;
 
 const LONGEST: usize = 64;
 const HASH_DIGITS: usize = 8;
+/// Kept for the built-in tools of later releases.
+const RESERVED_PREFIX: &str = "lictor_";
 /// The host's own tools, with those that only some hosts have.
 const RESERVED: [&str; 15] = [
     "ask_person",
@@ -39,7 +41,8 @@ pub(crate) fn of_tool(upstream: &UpstreamSettings, tool: &str, prefixes: &[&str]
     let mut name = plain(&joined);
     let is_anothers =
         |prefix: &&str| prefix.len() > upstream.prefix.len() && joined.starts_with(prefix);
-    let is_free = !RESERVED.contains(&&*name) && !prefixes.iter().any(is_anothers);
+    let is_reserved = RESERVED.contains(&&*name) || name.starts_with(RESERVED_PREFIX);
+    let is_free = !is_reserved && !prefixes.iter().any(is_anothers);
     if name == joined && name.len() <= LONGEST && is_free && !looks_hashed(&name) {
         return name;
     }
@@ -83,6 +86,7 @@ mod tests {
             name(&shop, &"é".repeat(91)),
             name(&bare, "shop_get_sum"),
             name(&bare, "read_file"),
+            name(&bare, "lictor_status"),
             dashed,
         ];
         assert_eq!(BTreeSet::from_iter(&awkward).len(), awkward.len());

@@ -49,7 +49,7 @@ struct Template {
     except: Vec<String>,
     when: Option<String>,
     /// It only prepares the real request, so it is allowed even where that one asks.
-    #[serde(default, skip_serializing)]
+    #[serde(default)]
     preliminary: bool,
 }
 

@@ -62,6 +62,7 @@ pub(super) fn routes() -> Vec<Route> {
     let directing = [
         Route::post("/v1/runs", start)
             .named("startRun", "Start a run. A known key gives the run that it names.")
+            .header("Idempotency-Key", "Another place for the order's key.")
             .body::<RunOrder>(),
         Route::post("/v1/runs/{id}/steer", steer)
             .named("steerRun", "Tell a run's model something at its next turn.")
